@@ -1,0 +1,86 @@
+import type { Diagnostic } from "./diagnostic.ts";
+
+export type InitializerKind = "class-load" | "category-load" | "constructor";
+
+/** A stretch of a launch. Spans nest within a thread. */
+export type Span =
+  /** One phase's `apply`. */
+  | { readonly kind: "phase"; readonly name: string }
+  /** A function of Apple's loader or runtime, by the name that a device's backtrace shows. */
+  | { readonly kind: "step"; readonly name: string; readonly detail?: string }
+  /** The target's own code, called by the loader or the runtime. C++ names are still mangled. */
+  | {
+      readonly kind: InitializerKind | "class-initialize" | "terminator" | "main";
+      readonly name: string;
+      readonly image: string;
+    }
+  /** A UIKit callback, by selector and the receiver's class. */
+  | { readonly kind: "lifecycle"; readonly name: string; readonly receiver: string };
+
+/** Exact running totals. The cost of a span is the difference between its two ends. */
+export interface Counts {
+  readonly instructions: number;
+  readonly hostCalls: number;
+}
+
+export interface ViewNode {
+  readonly class: string;
+  /** In the superview's coordinates, in points. */
+  readonly frame: { readonly x: number; readonly y: number; readonly width: number; readonly height: number };
+  readonly text?: string;
+  readonly hidden?: boolean;
+  readonly controller?: string;
+  readonly children: readonly ViewNode[];
+}
+
+/** Things that a host function does at a cost that one host call does not show. */
+export type WorkKind =
+  | "file-read" // bytes
+  | "file-write" // bytes
+  | "user-defaults" // bytes
+  | "sleep" // virtual nanoseconds
+  | "network" // attempts
+  | "dlopen" // calls
+  | "thread" // threads started
+  | "class-list"; // classes listed
+
+export type LaunchEvent =
+  /** A phase's plan is ready. `milliseconds` is premain's own time. */
+  | {
+      readonly type: "planned";
+      readonly phase: string;
+      readonly stored: boolean;
+      readonly milliseconds: number;
+    }
+  /** `counts` are the thread's own. */
+  | { readonly type: "begin"; readonly span: Span; readonly thread: number; readonly counts: Counts }
+  | {
+      readonly type: "end";
+      readonly span: Span;
+      readonly thread: number;
+      readonly counts: Counts;
+      /** What cut the span short, such as an unmodelled call. Its cost is then a lower bound. */
+      readonly stoppedBy?: string;
+    }
+  | { readonly type: "image-loaded" | "image-unloaded"; readonly image: number; readonly address: number }
+  | { readonly type: "lazy-bind"; readonly image: number; readonly symbol: string }
+  | { readonly type: "output"; readonly stream: "stdout" | "stderr"; readonly bytes: Uint8Array }
+  | { readonly type: "diagnostic"; readonly diagnostic: Diagnostic }
+  | {
+      readonly type: "work";
+      readonly kind: WorkKind;
+      readonly amount: number;
+      readonly thread: number;
+      readonly detail?: string;
+    }
+  /** A method got another implementation. `with` is the selector that it came from, or else its function's name. */
+  | {
+      readonly type: "swizzle";
+      readonly class: string;
+      readonly selector: string;
+      readonly with: string;
+      readonly thread: number;
+    }
+  | { readonly type: "first-frame"; readonly windows: readonly ViewNode[] };
+
+export type LaunchListener = (event: LaunchEvent) => void;

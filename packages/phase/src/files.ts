@@ -1,0 +1,23 @@
+export interface FileInfo {
+  readonly kind: "file" | "directory";
+  readonly size: number;
+  /** The path with symlinks, `.` and `..` resolved, in the letter case that is stored. */
+  readonly realPath: string;
+}
+
+/**
+ * The device's files as a planner sees them, by absolute POSIX path. Every answer, `undefined` too, is
+ * recorded, and that record is what a closure validates. A planner must read nothing in any other way.
+ */
+export interface Files {
+  stat(path: string): FileInfo | undefined;
+  /** The same array for every read of one file, so it can key a cache. Never write to it. */
+  read(path: string): Uint8Array | undefined;
+  /** Entry names, sorted. */
+  list(path: string): readonly string[] | undefined;
+  /**
+   * Whether the path is on the host, around a bare executable, and not on the device.
+   * Only `@executable_path` and `@loader_path` may lead there.
+   */
+  isNeighbour(path: string): boolean;
+}

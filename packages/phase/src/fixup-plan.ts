@@ -1,0 +1,64 @@
+/** {@link ImageFixups.targetImage} of a target that is a plain value. A missing weak import is 0. */
+export const ABSOLUTE = -1;
+/** {@link ImageFixups.targetImage} of a symbol that no image defines. Only a plan with errors has one. */
+export const UNRESOLVED = -2;
+
+/** One image's fixups, in columns that apply without decoding. */
+export interface ImageFixups {
+  readonly image: number;
+  /** The pointer at `rebaseAt[i]`, ascending, becomes the address of this image's offset `rebaseTo[i]`. */
+  readonly rebaseAt: Uint32Array;
+  readonly rebaseTo: Uint32Array;
+  /** The pointer at `bindAt[i]`, ascending, becomes target `bindTo[i]`. Applied after the rebases. */
+  readonly bindAt: Uint32Array;
+  readonly bindTo: Uint32Array;
+  /** For each target: an image, {@link ABSOLUTE} or {@link UNRESOLVED}. */
+  readonly targetImage: Int32Array;
+  /** The offset in that image, addend included. In a system library it is the addend to the named symbol. */
+  readonly targetOffset: Float64Array;
+  /** Bits of {@link TargetFlag}, and in bits 8 to 15 the pointer's top byte. */
+  readonly targetFlags: Uint16Array;
+  /** Target `i`'s symbol lies between `nameEnds[i - 1]` and `nameEnds[i]`. See {@link targetName}. */
+  readonly names: Uint8Array;
+  readonly nameEnds: Uint32Array;
+  /** Offsets of thread-local descriptor sections, and of the template that each thread copies. */
+  readonly threadLocals?: {
+    readonly descriptors: readonly { readonly offset: number; readonly size: number }[];
+    readonly template: { readonly offset: number; readonly size: number };
+  };
+  /** Locations in the file. Lazy binds count, the weak-bind stream does not. */
+  readonly counts: { readonly rebases: number; readonly binds: number; readonly lazyBinds: number };
+}
+
+export const TargetFlag = {
+  weakImport: 1,
+  /** Looked up in every image and found in none of the program's own, so left to the system. */
+  flat: 2,
+} as const;
+
+/** Where a symbol is: an offset in an image, or a name in a system library. */
+export interface Definition {
+  readonly image: number;
+  readonly offset: number;
+  readonly symbol?: string;
+}
+
+export interface Interposition {
+  /** The image whose `__interpose` section asks for it. Its own binds are left alone. */
+  readonly by: number;
+  readonly original: Definition;
+  readonly replacement: Definition;
+}
+
+export interface FixupPlan {
+  /** One for each new image that has a file. */
+  readonly images: readonly ImageFixups[];
+  readonly interposing: readonly Interposition[];
+}
+
+const utf8 = new TextDecoder();
+
+/** The symbol that a target was looked up by, with its leading underscore. */
+export function targetName({ names, nameEnds }: ImageFixups, target: number): string {
+  return utf8.decode(names.subarray(target === 0 ? 0 : nameEnds[target - 1], nameEnds[target]));
+}

@@ -1,0 +1,111 @@
+import { type Address, type Arguments, type CType, type CTypes, pointerType } from "./c-types.ts";
+import { type Guest, type GuestTask, type Service, service } from "./guest.ts";
+import { type HostFunction, hostFunction } from "./host-function.ts";
+
+export const id: CType<Address> = pointerType("@");
+export const objcClass: CType<Address> = pointerType("#");
+export const sel: CType<Address> = pointerType(":");
+export const block: CType<Address> = pointerType("@?");
+
+/** Methods by selector, each with `-` or `+` in front. */
+export type Methods = Readonly<Record<string, HostFunction>>;
+
+/** A system class, or with `category` more methods for one. It becomes a real class in guest memory. */
+export interface ClassModel {
+  readonly name: string;
+  /** Left out by a root class and by a category. */
+  readonly superclass?: string;
+  readonly category?: string;
+  readonly protocols?: readonly string[];
+  /** With the superclass's part. Most models keep their state on the host and need none. */
+  readonly instanceSize?: number;
+  /** Called once, when the class is first needed, so that a launch pays only for the classes that it uses. */
+  methods?(): Methods;
+}
+
+/** A method written in TypeScript. */
+export function method<const P extends CTypes, R>(
+  parameters: P,
+  returns: CType<R>,
+  body: (guest: Guest, self: Address, ...args: Arguments<P>) => NoInfer<R> | GuestTask<NoInfer<R>>,
+): HostFunction {
+  const general = body as HostFunction["body"];
+  return hostFunction<CTypes, unknown>([id, sel, ...parameters], returns, (guest, self, _selector, ...args) =>
+    general(guest, self, ...args),
+  );
+}
+
+/** What libobjc offers to the models built on it. */
+export interface ObjcRuntime {
+  selector(name: string): Address;
+  selectorName(selector: Address): string;
+  /** Gives 0 when there is no such class. */
+  getClass(name: string): Address;
+  className(cls: Address): string;
+  classOf(object: Address): Address;
+  superclassOf(cls: Address): Address;
+  /** Without a message. `false` for nil. */
+  isKindOf(object: Address, className: string): boolean;
+  /** Sends `respondsToSelector:`. `false` for nil. */
+  respondsTo(object: Address, selector: string): GuestTask<boolean>;
+
+  /** A real message, which an app may have overridden or swizzled. To nil it gives zero. */
+  send<const P extends CTypes, R>(
+    receiver: Address,
+    selector: string,
+    parameters: P,
+    returns: CType<R>,
+    ...args: Arguments<P>
+  ): GuestTask<R>;
+  /** `[super selector]`, from a method of the class `from`. */
+  sendSuper<const P extends CTypes, R>(
+    receiver: Address,
+    from: string,
+    selector: string,
+    parameters: P,
+    returns: CType<R>,
+    ...args: Arguments<P>
+  ): GuestTask<R>;
+
+  /** `class_createInstance`: zeroed, with one reference, and sent nothing. */
+  createInstance(cls: Address): Address;
+  /** Counts a reference without a message. Takes nil. */
+  retain(object: Address): Address;
+  release(object: Address): GuestTask;
+  autorelease(object: Address): Address;
+  withPool<T>(task: GuestTask<T>): GuestTask<T>;
+  /** For an object that is never deallocated, such as a singleton. */
+  makeImmortal(object: Address): Address;
+  /** A zeroing weak reference. The function gives 0 once the object is deallocating. */
+  weak(object: Address): () => Address;
+  /** An object's host-side state, by {@link InstanceState}. It goes when the object is destroyed. */
+  hostState(object: Address): Map<InstanceState<unknown>, unknown>;
+  /** `objc_exception_throw`. */
+  throw(exception: Address): GuestTask<never>;
+}
+
+export const objcRuntime: Service<ObjcRuntime> = service("objc-runtime");
+
+/** What a modelled class keeps on the host for each instance, in place of instance variables. */
+export interface InstanceState<T> {
+  (guest: Guest, object: Address): T;
+  /** The references that the state owns. They are released when the object is destroyed. */
+  owned?(state: T): Iterable<Address>;
+}
+
+export function instanceState<T extends object>(
+  create: (guest: Guest, object: Address) => T,
+  owned?: (state: T) => Iterable<Address>,
+): InstanceState<T> {
+  const key: InstanceState<T> = (guest, object) => {
+    const states = objcRuntime(guest).hostState(object);
+    let state = states.get(key) as T | undefined;
+    if (state === undefined) {
+      state = create(guest, object);
+      states.set(key, state);
+    }
+    return state;
+  };
+  key.owned = owned;
+  return key;
+}

@@ -1,0 +1,4 @@
+export interface LifecyclePlan {
+  /** Absent unless the target is an app. */
+  readonly app?: { readonly bundle: string };
+}

@@ -1,0 +1,42 @@
+import { type ImageFixups, TargetFlag, targetName } from "./fixup-plan.ts";
+
+/** What a pointer holds once it is fixed up. */
+export interface PlannedPointer {
+  /** An image, or `UNRESOLVED`. In a system library, `offset` is the addend to `symbol`. */
+  readonly image: number;
+  readonly offset: number;
+  /** The symbol that it was bound by. Absent for a rebase. */
+  readonly symbol?: string;
+  readonly weakImport?: boolean;
+}
+
+function indexOf(sorted: Uint32Array, value: number): number {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  // The last of equal locations is the one that is left in memory.
+  return sorted[low - 1] === value ? low - 1 : -1;
+}
+
+/**
+ * Follows the pointer at an image's offset without running anything. A location with no fixup gives
+ * `undefined`. A missing weak import gives `ABSOLUTE` as its image.
+ */
+export function pointerAt(fixups: ImageFixups, offset: number): PlannedPointer | undefined {
+  const bind = indexOf(fixups.bindAt, offset);
+  if (bind < 0) {
+    const rebase = indexOf(fixups.rebaseAt, offset);
+    return rebase < 0 ? undefined : { image: fixups.image, offset: fixups.rebaseTo[rebase] };
+  }
+  const target = fixups.bindTo[bind];
+  return {
+    image: fixups.targetImage[target],
+    offset: fixups.targetOffset[target],
+    symbol: targetName(fixups, target) || undefined,
+    weakImport: (fixups.targetFlags[target] & TargetFlag.weakImport) !== 0,
+  };
+}
