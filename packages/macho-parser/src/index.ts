@@ -1,0 +1,40 @@
+export type { ByteView } from "./binary/byte-view.ts";
+export { hex, MalformedImage } from "./binary/malformed-image.ts";
+export type { Dependency, Dylib, LinkKind } from "./commands/dylib.ts";
+export {
+  isZeroFill,
+  Protection,
+  type Section,
+  type SectionType,
+  type Segment,
+  SegmentFlag,
+} from "./commands/segment.ts";
+export type { CommandOfKind, Encryption, FileRange, LoadCommand } from "./commands/types.ts";
+export { type BuildVersion, formatVersion, type Platform } from "./commands/versions.ts";
+export { CpuType } from "./container/architecture.ts";
+export { type FileType, type Header, HeaderFlag } from "./container/header.ts";
+export { type FileKind, identify } from "./container/identify.ts";
+export { type Slice, slices } from "./container/slices.ts";
+export { type LazyBind, lazyBindAt } from "./fixups/bind-opcodes.ts";
+export {
+  BindKind,
+  type Binds,
+  type FixupFormat,
+  type Fixups,
+  FixupType,
+  type Imports,
+  type PointerAuthentication,
+  pointerAuthentication,
+  type Rebases,
+  SpecialOrdinal,
+} from "./fixups/types.ts";
+export { type EntryPoint, MachO } from "./macho.ts";
+export type { Export, Exports, ExportTarget } from "./symbols/exports.ts";
+export {
+  INDIRECT_ABSOLUTE,
+  INDIRECT_LOCAL,
+  type IndirectSymbol,
+  indirectSymbols,
+} from "./symbols/indirect-symbols.ts";
+export { type Relocation, sectionRelocations } from "./symbols/relocations.ts";
+export type { MachOSymbol, SymbolKind, SymbolLocation, SymbolTable } from "./symbols/symbol-table.ts";

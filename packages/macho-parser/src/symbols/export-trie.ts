@@ -1,0 +1,123 @@
+import { type ByteView, decodeText } from "../binary/byte-view.ts";
+import { Cursor } from "../binary/cursor.ts";
+import type { Export, Exports, ExportTarget } from "./exports.ts";
+
+const KIND_MASK = 0x03;
+const KIND_THREAD_LOCAL = 1;
+const KIND_ABSOLUTE = 2;
+const WEAK_DEFINITION = 0x04;
+const REEXPORT = 0x08;
+const STUB_AND_RESOLVER = 0x10;
+
+/** An edge with an empty label uses up none of the name, so only a count can end a cycle of them. */
+const EMPTY_EDGE_LIMIT = 128;
+
+/** Shared prefixes let a small trie spell a quadratic amount of text. Real ones expand under 20 times. */
+const EXPANSION_LIMIT = 256;
+
+const encoder = new TextEncoder();
+
+/** Each node is a size, an export of that size if it ends a name, a child count, then (label, offset) edges. */
+export class ExportTrie implements Exports {
+  readonly #trie: ByteView;
+
+  constructor(trie: ByteView) {
+    this.#trie = trie;
+  }
+
+  find(name: string): ExportTarget | undefined {
+    return name.includes("\0") ? undefined : this.findBytes(encoder.encode(`${name}\0`), 0);
+  }
+
+  findBytes(name: Uint8Array, start: number): ExportTarget | undefined {
+    const trie = this.#trie.bytes;
+    if (trie.length === 0) return undefined;
+    const cursor = new Cursor(this.#trie);
+    let emptyEdges = 0;
+    nodes: for (let matched = start; ; ) {
+      const exportSize = cursor.uleb();
+      if (exportSize !== 0 && !name[matched]) return readTarget(cursor);
+      cursor.position += exportSize;
+      for (let edges = cursor.byte(); edges > 0; edges--) {
+        let next = matched;
+        let byte = cursor.byte();
+        for (; byte !== 0 && byte === name[next]; byte = cursor.byte()) next++;
+        if (byte === 0) {
+          if (next === matched && ++emptyEdges > EMPTY_EDGE_LIMIT) throw cursor.malformed("it has a cycle");
+          matched = next;
+          cursor.position = cursor.uleb();
+          continue nodes;
+        }
+        while (cursor.byte() !== 0);
+        while (cursor.byte() >= 0x80);
+      }
+      return undefined;
+    }
+  }
+
+  /** Depth first, in stored order. */
+  list(): Export[] {
+    const trie = this.#trie;
+    const found: Export[] = [];
+    if (trie.length === 0) return found;
+    const cursor = new Cursor(trie);
+    const visited = new Uint8Array(trie.length);
+    // A path spells each of the trie's bytes at most once, unless nodes overlap.
+    const name = new Uint8Array(trie.length);
+    /** For each node on the path: its next edge, the edges left, and the length of its name. */
+    const path: number[] = [];
+    let budget = trie.length * EXPANSION_LIMIT;
+
+    for (let length = 0; ; ) {
+      if (visited[cursor.position]) throw cursor.malformed("a node is reached twice");
+      visited[cursor.position] = 1;
+      const exportSize = cursor.uleb();
+      const children = cursor.position + exportSize;
+      if (exportSize !== 0) {
+        const entry: ExportTarget & { name?: string } = readTarget(cursor);
+        if (cursor.position > children) throw cursor.malformed("an export overruns its node");
+        entry.name = decodeText(name, 0, length);
+        found.push(entry as Export);
+      }
+      budget -= length + exportSize;
+      if (budget < 0) throw cursor.malformed(`its names are over ${EXPANSION_LIMIT} times its size`);
+      cursor.position = children;
+
+      let edges = cursor.byte();
+      while (edges === 0) {
+        if (path.length === 0) return found;
+        const top = path.length - 3;
+        cursor.position = path[top];
+        edges = path[top + 1];
+        length = path[top + 2];
+        path.length = top;
+      }
+      const parentLength = length;
+      for (let byte = cursor.byte(); byte !== 0; byte = cursor.byte()) name[length++] = byte;
+      if (length > name.length) throw cursor.malformed("its nodes overlap");
+      const child = cursor.uleb();
+      if (edges > 1) path.push(cursor.position, edges - 1, parentLength);
+      cursor.position = child;
+    }
+  }
+}
+
+function readTarget(cursor: Cursor): ExportTarget {
+  const flags = cursor.uleb();
+  const weak = (flags & WEAK_DEFINITION) !== 0;
+  if (flags & REEXPORT) {
+    const ordinal = cursor.uleb();
+    return {
+      kind: "reexport",
+      weak,
+      ordinal,
+      importedName: cursor.view.cString(cursor.skipString()) || undefined,
+    };
+  }
+  const kind = flags & KIND_MASK;
+  if (kind === KIND_MASK) throw cursor.malformed("an export is of an unknown kind");
+  if (kind === KIND_ABSOLUTE) return { kind: "absolute", weak, value: cursor.leb64(false) };
+  const offset = cursor.uleb();
+  if (flags & STUB_AND_RESOLVER) return { kind: "resolver", weak, offset, resolverOffset: cursor.uleb() };
+  return { kind: kind === KIND_THREAD_LOCAL ? "thread-local" : "regular", weak, offset };
+}
