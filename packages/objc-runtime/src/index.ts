@@ -1,0 +1,2 @@
+export { libobjc } from "./library.ts";
+export { objcRuntimePhase } from "./phase.ts";

@@ -1,0 +1,3 @@
+import { hostFunction, type LibraryModel, none } from "@premain/phase/guest";
+
+export const model: LibraryModel = { exports: [{ _objc_init: hostFunction([], none, () => {}) }] };
