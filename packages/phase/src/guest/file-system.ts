@@ -1,1 +1,153 @@
-export {};
+import { type Service, service } from "./guest.ts";
+
+/** The `errno` values that file operations fail with, by name. */
+export type FileErrorCode =
+  | "EACCES"
+  | "EAGAIN"
+  | "EBADF"
+  | "EBUSY"
+  | "EEXIST"
+  | "EFBIG"
+  | "EINVAL"
+  | "EIO"
+  | "EISDIR"
+  | "ELOOP"
+  | "EMFILE"
+  | "ENAMETOOLONG"
+  | "ENOATTR"
+  | "ENODEV"
+  | "ENOENT"
+  | "ENOMEM"
+  | "ENOSPC"
+  | "ENOTDIR"
+  | "ENOTEMPTY"
+  | "ENOTSUP"
+  | "ENOTTY"
+  | "EPERM"
+  | "EPIPE"
+  | "ERANGE"
+  | "EROFS"
+  | "ESPIPE"
+  | "EXDEV";
+
+export class FileError extends Error {
+  override readonly name = "FileError";
+  readonly code: FileErrorCode;
+
+  constructor(code: FileErrorCode) {
+    super(code);
+    this.code = code;
+  }
+}
+
+/** Goes by name, since a plug-in may bring its own copy of this package. */
+export function isFileError(error: unknown): error is FileError {
+  return error instanceof Error && error.name === "FileError";
+}
+
+/** The user and group that the guest runs as, and that own every file it sees. */
+export const GUEST_USER = 501;
+export const GUEST_GROUP = 20;
+
+export type FileKind = "file" | "directory" | "symlink" | "device" | "pipe";
+
+/** What a guest can change about a file. Times are nanoseconds since 1970. */
+export interface FileAttributes {
+  /** The low twelve bits of `st_mode`. */
+  readonly permissions: number;
+  readonly accessed: bigint;
+  readonly modified: bigint;
+}
+
+export interface FileStatus extends FileAttributes {
+  readonly kind: FileKind;
+  readonly size: number;
+  /** Together they identify the file. Neither is the host's number. */
+  readonly device: number;
+  readonly inode: number;
+  readonly links: number;
+  readonly changed: bigint;
+  readonly created: bigint;
+}
+
+export interface DirectoryEntry {
+  readonly name: string;
+  readonly kind: FileKind;
+  readonly inode: number;
+}
+
+/** `open`'s flags. With none, the file or directory is opened for reading. */
+export interface OpenOptions {
+  readonly write?: boolean;
+  readonly create?: boolean;
+  readonly exclusive?: boolean;
+  readonly truncate?: boolean;
+  /** Fails with `ELOOP` when the last component is a symlink. */
+  readonly noFollow?: boolean;
+  /** For a new file, before the creation mask. The default is 0o666. */
+  readonly permissions?: number;
+}
+
+/** An open file or directory. It has no position, and stays usable after the file is removed. */
+export interface FileHandle {
+  /** The real path when it was opened. */
+  readonly path: string;
+  stat(): FileStatus;
+  /** Gives fewer bytes than fit only at the end of the file. */
+  read(buffer: Uint8Array, position: number): number;
+  /** Writes every byte, or fails. */
+  write(bytes: Uint8Array, position: number): void;
+  truncate(size: number): void;
+  setAttributes(attributes: Partial<FileAttributes>): void;
+  close(): void;
+}
+
+export interface Volume {
+  readonly mountPoint: string;
+  readonly writable: boolean;
+  /** In bytes. */
+  readonly capacity: number;
+  readonly free: number;
+}
+
+/** The last component of a path is followed when it is a symlink, unless `noFollow` is set. */
+export interface Follow {
+  readonly noFollow?: boolean;
+}
+
+/**
+ * The files that the guest sees. Each operation is its POSIX namesake, takes an absolute path or one relative
+ * to the working directory, and fails by throwing a {@link FileError}. None of them reports `guest.work`.
+ */
+export interface GuestFileSystem {
+  readonly workingDirectory: string;
+  changeDirectory(path: string): void;
+  /** The `umask`. */
+  creationMask: number;
+
+  stat(path: string, options?: Follow): FileStatus;
+  realPath(path: string): string;
+  readLink(path: string): string;
+  /** Sorted by name, without `.` and `..`. */
+  list(path: string): DirectoryEntry[];
+  /** `mode` has `R_OK` 4, `W_OK` 2 and `X_OK` 1. */
+  access(path: string, mode: number): void;
+  volume(path: string): Volume;
+
+  open(path: string, options?: OpenOptions): FileHandle;
+  /** The whole file, in an array that the caller may keep and change. */
+  readFile(path: string): Uint8Array;
+  /** Creates the file or replaces its contents. */
+  writeFile(path: string, bytes: Uint8Array): void;
+
+  /** The default permissions are 0o777, before the creation mask. */
+  makeDirectory(path: string, permissions?: number): void;
+  removeDirectory(path: string): void;
+  unlink(path: string): void;
+  rename(from: string, to: string): void;
+  symlink(target: string, path: string): void;
+  link(existing: string, path: string): void;
+  setAttributes(path: string, attributes: Partial<FileAttributes>, options?: Follow): void;
+}
+
+export const fileSystem: Service<GuestFileSystem> = service("file-system");

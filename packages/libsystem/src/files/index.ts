@@ -1,0 +1,3 @@
+import type { Exports } from "@premain/phase/guest";
+
+export const fileHeaders: Exports[] = [];
