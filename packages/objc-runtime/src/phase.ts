@@ -9,6 +9,6 @@ export function objcRuntimePhase(): Phase<
     name: "objc-runtime",
     needs: ["macho-parser", "image-loader", "fixup"],
     cacheKey: "0",
-    plan: (): ObjcPlan => ({ images: [] }),
+    plan: (): ObjcPlan => ({ images: [], selectors: "" }),
   });
 }

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../diagnostic.ts";
 import { type Address, type Arguments, type CType, type CTypes, pointerType } from "./c-types.ts";
 import { type Guest, type GuestTask, type Service, service } from "./guest.ts";
 import { type HostFunction, hostFunction } from "./host-function.ts";
@@ -10,7 +11,10 @@ export const block: CType<Address> = pointerType("@?");
 /** Methods by selector, each with `-` or `+` in front. */
 export type Methods = Readonly<Record<string, HostFunction>>;
 
-/** A system class, or with `category` more methods for one. It becomes a real class in guest memory. */
+/**
+ * A system class, or with `category` more methods for one. It becomes a real class in guest memory.
+ * Of two methods with one selector, the later model's wins. A superclass with no model is a placeholder.
+ */
 export interface ClassModel {
   readonly name: string;
   /** Left out by a root class and by a category. */
@@ -35,17 +39,31 @@ export function method<const P extends CTypes, R>(
   );
 }
 
-/** What libobjc offers to the models built on it. */
+/**
+ * Forwards a message as an `NSInvocation`. The registers are as the sender left them. It gives `false` when the
+ * receiver has no signature for the selector; otherwise it leaves the result in the registers.
+ */
+export type InvocationForwarder = (receiver: Address, selector: string) => GuestTask<boolean>;
+
+/** What libobjc offers to the models built on it. What is not a task works as soon as the model is attached. */
 export interface ObjcRuntime {
   selector(name: string): Address;
   selectorName(selector: Address): string;
-  /** Gives 0 when there is no such class. */
+  /** One of the program's or a modelled one, or else 0. `Module.Name` finds a Swift class. */
   getClass(name: string): Address;
+  /** `objc_getClass`, for a name that the program asks for: a public system class with no model is a placeholder. */
+  probeClass(name: string): Address;
+  /** Gives 0 unless an image defines the protocol or a model adopts it. */
+  getProtocol(name: string): Address;
   className(cls: Address): string;
   classOf(object: Address): Address;
   superclassOf(cls: Address): Address;
   /** Without a message. `false` for nil. */
   isKindOf(object: Address, className: string): boolean;
+  /** What a message would run, or 0. It sends nothing and guesses nothing. `loader.imageAt` tells whose code it is. */
+  implementationOf(object: Address, selector: string): Address;
+  /** The type encoding of an instance method, or with a metaclass of a class method. It guesses nothing. */
+  methodTypes(cls: Address, selector: string): string | undefined;
   /** Sends `respondsToSelector:`. `false` for nil. */
   respondsTo(object: Address, selector: string): GuestTask<boolean>;
 
@@ -69,7 +87,9 @@ export interface ObjcRuntime {
 
   /** `class_createInstance`: zeroed, with one reference, and sent nothing. */
   createInstance(cls: Address): Address;
-  /** Counts a reference without a message. Takes nil. */
+  /** Like {@link createInstance}, and also constructs C++ instance variables. For a class that may be the program's. */
+  instantiate(cls: Address): GuestTask<Address>;
+  /** Counts a reference. A program's own `-retain` is sent later, ahead of the next `-release`. Takes nil. */
   retain(object: Address): Address;
   release(object: Address): GuestTask;
   autorelease(object: Address): Address;
@@ -82,6 +102,13 @@ export interface ObjcRuntime {
   hostState(object: Address): Map<InstanceState<unknown>, unknown>;
   /** `objc_exception_throw`. */
   throw(exception: Address): GuestTask<never>;
+
+  /** Tried for a message with no method, after `forwardingTargetForSelector:` and before `doesNotRecognizeSelector:`. */
+  setInvocationForwarder(forwarder: InvocationForwarder): void;
+  /** For a message that nothing handles: stops the launch as unmodelled if a system class may have the method. */
+  stopIfUnmodelled(receiver: Address, selector: string): void;
+  /** The finding for a message that nothing handles. Its `message` is the reason that Apple's exception gives. */
+  unrecognizedSelector(receiver: Address, selector: string): Diagnostic;
 }
 
 export const objcRuntime: Service<ObjcRuntime> = service("objc-runtime");
