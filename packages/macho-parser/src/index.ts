@@ -12,6 +12,7 @@ export {
 export type { CommandOfKind, Encryption, FileRange, LoadCommand } from "./commands/types.ts";
 export { type BuildVersion, formatVersion, type Platform } from "./commands/versions.ts";
 export { CpuType } from "./container/architecture.ts";
+export { type ArchiveMember, archiveMembers } from "./container/archive.ts";
 export { type FileType, type Header, HeaderFlag } from "./container/header.ts";
 export { type FileKind, identify } from "./container/identify.ts";
 export { type Slice, slices } from "./container/slices.ts";
@@ -29,6 +30,26 @@ export {
   SpecialOrdinal,
 } from "./fixups/types.ts";
 export { type EntryPoint, MachO } from "./macho.ts";
+export type { ObjcIvar, ObjcMethod, ObjcProperty } from "./objc/lists.ts";
+export {
+  type ObjcImageInfo,
+  type ObjcList,
+  type ObjcMetadata,
+  type ObjcReference,
+  readObjc,
+} from "./objc/metadata.ts";
+export type { ImportedPointer, Pointer, PointerSource } from "./objc/pointers.ts";
+export type { ObjcCategory, ObjcClass, ObjcProtocol } from "./objc/records.ts";
+export { type CodeDirectory, type HashAlgorithm, SignatureFlag } from "./signature/code-directory.ts";
+export { type CodeSignature, readCodeSignature } from "./signature/code-signature.ts";
+export {
+  type HashFunction,
+  type SealedFiles,
+  type SlotCheck,
+  type Verification,
+  verifyCodeSignature,
+} from "./signature/verify.ts";
+export { type DataInCode, dataInCode, functionStarts } from "./symbols/code-tables.ts";
 export type { Export, Exports, ExportTarget } from "./symbols/exports.ts";
 export {
   INDIRECT_ABSOLUTE,

@@ -4,20 +4,18 @@ import { CpuType } from "../container/architecture.ts";
 /** Indexed by the `PLATFORM_*` numbers of <mach-o/loader.h>. */
 const PLATFORMS = [
   "unknown",
-  "macos",
-  "ios",
-  "tvos",
-  "watchos",
-  "bridgeos",
-  "maccatalyst",
-  "ios-simulator",
-  "tvos-simulator",
-  "watchos-simulator",
-  "driverkit",
-  "visionos",
-  "visionos-simulator",
-  "firmware",
-  "sepos",
+  "macOS",
+  "iOS",
+  "tvOS",
+  "watchOS",
+  "bridgeOS",
+  "macCatalyst",
+  "iOS-simulator",
+  "tvOS-simulator",
+  "watchOS-simulator",
+  "driverKit",
+  "visionOS",
+  "visionOS-simulator",
 ] as const;
 
 const TOOLS: Readonly<Record<number, string>> = { 1: "clang", 2: "swift", 3: "ld", 4: "lld" };
@@ -56,11 +54,11 @@ export function readBuildVersion(command: ByteView): BuildVersion {
 /** These commands predate simulator platforms: an Intel slice for a device's OS is a simulator slice. */
 export function readVersionMin(
   command: ByteView,
-  system: "macos" | "ios" | "tvos" | "watchos",
+  system: "macOS" | "iOS" | "tvOS" | "watchOS",
   cpuType: number,
 ): BuildVersion {
   const intel = cpuType === CpuType.i386 || cpuType === CpuType.x86_64;
-  const platform: Platform = intel && system !== "macos" ? `${system}-simulator` : system;
+  const platform: Platform = intel && system !== "macOS" ? `${system}-simulator` : system;
   return { platform, minimumOs: command.u32(8), sdk: command.u32(12), tools: [] };
 }
 
