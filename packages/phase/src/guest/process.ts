@@ -48,6 +48,8 @@ export interface ExitHandlers {
   add(handler: () => GuestTask, image: Address): void;
   /** Like `__cxa_finalize`: runs one image's handlers, the last added first. */
   finalize(image: Address): GuestTask;
+  /** Writes out what the standard streams have buffered. Called when premain itself ends the launch. */
+  flush(): void;
   /** Runs all the handlers, flushes the streams and ends the process. */
   exit(status: number): GuestTask<never>;
 }
