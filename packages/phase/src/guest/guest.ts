@@ -29,7 +29,7 @@ export interface GuestThread {
   /** The stack grows down from `stackTop`. */
   readonly stackTop: Address;
   readonly stackSize: number;
-  /** 256 eight-byte slots at `TPIDRRO_EL0`, Darwin's thread-specific data. Slot 1 points to `errno`. */
+  /** 768 eight-byte slots at `TPIDRRO_EL0`, Darwin's thread-specific data. Slot 1 points to `errno`. */
   readonly slots: Address;
   readonly errnoAddress: Address;
   readonly finished: boolean;

@@ -52,6 +52,8 @@ export interface GuestMemory {
   /** Gives `false`, and changes nothing, unless the whole range is mapped. */
   protect(address: Address, size: number, protection: number): boolean;
   unmap(address: Address, size: number): void;
+  /** Like `sys_icache_invalidate`: instructions in the range have changed. */
+  invalidateCode(address: Address, size: number): void;
   /** `undefined` where nothing is mapped. */
   protectionAt(address: Address): number | undefined;
   /** How many of a range's pages have been accessed, and how many written. */
