@@ -1,0 +1,26 @@
+import { type Guest, type GuestTask, immediately } from "@premain/phase/guest";
+import { descriptors } from "../files/descriptors.ts";
+import { taskWithErrno, withErrno } from "../files/failure.ts";
+
+/** What lies behind a stream. Each operation is its POSIX namesake, and fails with -1 and `errno`. */
+export interface Device {
+  /** -1 where there is none. */
+  readonly descriptor: number;
+  read(buffer: Uint8Array): GuestTask<number>;
+  write(bytes: Uint8Array): GuestTask<number>;
+  seek(offset: number, whence: number): GuestTask<number>;
+  close(): GuestTask<number>;
+}
+
+export function descriptorDevice(guest: Guest, descriptor: number): Device {
+  const table = descriptors(guest);
+  const attempt = (operation: () => number): GuestTask<number> =>
+    immediately(() => withErrno(guest, operation));
+  return {
+    descriptor,
+    read: (buffer) => taskWithErrno(guest, table.read(descriptor, buffer)),
+    write: (bytes) => attempt(() => table.write(descriptor, bytes)),
+    seek: (offset, whence) => attempt(() => table.seek(descriptor, offset, whence)),
+    close: () => attempt(() => table.close(descriptor)),
+  };
+}

@@ -1,0 +1,97 @@
+import {
+  type Address,
+  alignUp,
+  type Exports,
+  type Guest,
+  hostFunction,
+  int,
+  none,
+  PAGE_SIZE,
+  ptr,
+  sizeT,
+} from "@premain/phase/guest";
+import { Errno, failWithNull } from "../errno.ts";
+import { named } from "../symbols.ts";
+
+export function allocate(guest: Guest, size: number, alignment?: number): Address {
+  return guest.heap.tryAllocate(size, alignment) || failWithNull(guest, "ENOMEM");
+}
+
+export function allocateZeroed(guest: Guest, count: number, size: number): Address {
+  const block = allocate(guest, count * size);
+  if (block !== 0) guest.memory.fill(block, 0, count * size);
+  return block;
+}
+
+export function reallocate(guest: Guest, block: Address, size: number): Address {
+  if (block === 0) return allocate(guest, size);
+  const { heap, memory } = guest;
+  const usable = heap.sizeOf(block);
+  // The heap aborts, in Darwin's words, for what it did not allocate.
+  if (usable === 0) heap.free(block);
+  if (size <= usable && (size > usable / 2 || usable <= 16)) return block;
+  // Growing by at least a quarter keeps a run of small steps linear, as growing in place does on a device.
+  const moved =
+    (size > usable && heap.tryAllocate(Math.max(size, Math.floor(usable * 1.25)))) || allocate(guest, size);
+  if (moved === 0) return 0;
+  memory.copy(moved, block, Math.min(size, usable));
+  heap.free(block);
+  return moved;
+}
+
+function isAlignment(alignment: number): boolean {
+  return alignment >= 8 && Number.isInteger(Math.log2(alignment));
+}
+
+export function allocateAligned(guest: Guest, alignment: number, size: number): Address {
+  return isAlignment(alignment) ? allocate(guest, size, alignment) : failWithNull(guest, "EINVAL");
+}
+
+/** The `malloc_type_` functions take one more argument, a hint that changes nothing here. */
+function typed(name: string, symbol: Exports[string]): Exports {
+  return named(`${name} malloc_type_${name}`, symbol);
+}
+
+/** `<malloc/_malloc.h>`. */
+export const mallocHeader: Exports = {
+  ...typed(
+    "malloc",
+    hostFunction([sizeT], ptr, (guest, size) => allocate(guest, size)),
+  ),
+  ...typed("calloc", hostFunction([sizeT, sizeT], ptr, allocateZeroed)),
+  ...typed("realloc", hostFunction([ptr, sizeT], ptr, reallocate)),
+  ...typed(
+    "free",
+    hostFunction([ptr], none, (guest, block) => guest.heap.free(block)),
+  ),
+  ...typed(
+    "valloc",
+    hostFunction([sizeT], ptr, (guest, size) => allocate(guest, size, PAGE_SIZE)),
+  ),
+  ...typed(
+    "aligned_alloc",
+    hostFunction([sizeT, sizeT], ptr, (guest, alignment, size) =>
+      size % alignment === 0 ? allocateAligned(guest, alignment, size) : failWithNull(guest, "EINVAL"),
+    ),
+  ),
+  ...typed(
+    "posix_memalign",
+    hostFunction([ptr, sizeT, sizeT], int, ({ heap, memory }, result, alignment, size) => {
+      if (!isAlignment(alignment)) return Errno.EINVAL;
+      const block = heap.tryAllocate(size, alignment);
+      if (block === 0) return Errno.ENOMEM;
+      memory.setPointer(result, block);
+      return 0;
+    }),
+  ),
+  reallocf: hostFunction([ptr, sizeT], ptr, (guest, block, size) => {
+    const moved = reallocate(guest, block, size);
+    if (moved === 0) guest.heap.free(block);
+    return moved;
+  }),
+  reallocarray: hostFunction([ptr, sizeT, sizeT], ptr, (guest, block, count, size) =>
+    reallocate(guest, block, count * size),
+  ),
+  malloc_size: hostFunction([ptr], sizeT, ({ heap }, block) => heap.sizeOf(block)),
+  malloc_good_size: hostFunction([sizeT], sizeT, (_guest, size) => alignUp(Math.max(size, 1), 16)),
+};

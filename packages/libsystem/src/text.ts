@@ -1,0 +1,67 @@
+import { Buffer } from "node:buffer";
+import { type Address, type Guest, type GuestMemory, guestState } from "@premain/phase/guest";
+
+/** C text has no encoding, so it is handled as a string with one character for each byte. */
+export type ByteString = string;
+
+export function toByteString(bytes: Uint8Array): ByteString {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+}
+
+export function toBytes(text: ByteString): Uint8Array {
+  return Buffer.from(text, "latin1");
+}
+
+export function encodeUtf8(text: string): ByteString {
+  return Buffer.from(text).toString("latin1");
+}
+
+export function decodeUtf8(text: ByteString): string {
+  return Buffer.from(text, "latin1").toString();
+}
+
+export function readText(memory: GuestMemory, address: Address, limit?: number): ByteString {
+  return toByteString(memory.cStringBytes(address, limit));
+}
+
+/** Stores the text, cut to fit `size` bytes with its terminator. Gives its whole length, as `strlcpy` does. */
+export function writeText(memory: GuestMemory, address: Address, text: ByteString, size = Infinity): number {
+  if (size > 0) {
+    const length = Math.min(text.length, size - 1);
+    const target = memory.writable(address, length + 1);
+    for (let index = 0; index < length; index++) target[index] = text.charCodeAt(index);
+    target[length] = 0;
+  }
+  return text.length;
+}
+
+const constants = guestState(() => new Map<ByteString, Address>());
+
+/** A C string that lasts as long as the process. Equal texts share one. */
+export function constantText(guest: Guest, text: ByteString): Address {
+  const known = constants(guest);
+  const address = known.get(text) ?? guest.heap.allocateString(toBytes(text));
+  known.set(text, address);
+  return address;
+}
+
+/** The static storage behind a function such as `localtime`: one zeroed block for each process. */
+export function staticBuffer(size: number): (guest: Guest) => Address {
+  const state = guestState((guest) => ({ address: guest.heap.allocate(size) }));
+  return (guest) => state(guest).address;
+}
+
+/** The entries of a null-terminated array of pointers. */
+export function pointersAt(memory: GuestMemory, array: Address): Address[] {
+  const entries: Address[] = [];
+  for (let slot = array; slot !== 0 && memory.pointer(slot) !== 0; slot += 8)
+    entries.push(memory.pointer(slot));
+  return entries;
+}
+
+/** A new null-terminated array of pointers. */
+export function allocatePointers({ heap, memory }: Guest, entries: readonly Address[]): Address {
+  const array = heap.allocate(8 * (entries.length + 1));
+  for (const [index, entry] of entries.entries()) memory.setPointer(array + 8 * index, entry);
+  return array;
+}
