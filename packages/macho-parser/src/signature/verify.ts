@@ -16,6 +16,8 @@ export interface SealedFiles {
 export interface SlotCheck {
   readonly slot: number;
   readonly name: string;
+  /** Whether it seals a part of the signature itself, and not a file. */
+  readonly embedded: boolean;
   /** `not-checked`: the slot seals a file that was not supplied. */
   readonly status: "valid" | "invalid" | "not-checked";
 }
@@ -80,8 +82,8 @@ export function verifyCodeSignature(
   const slots = sealed.map((slot): SlotCheck => {
     const [name, embedded] = SPECIAL_SLOTS[slot - 1];
     const bytes = embedded ? signature.blobs.get(slot)?.bytes : sealedFile(image, files, slot, isBundled);
-    if (!bytes) return { slot, name, status: embedded ? "invalid" : "not-checked" };
-    return { slot, name, status: matches(bytes, -slot) ? "valid" : "invalid" };
+    if (!bytes) return { slot, name, embedded, status: embedded ? "invalid" : "not-checked" };
+    return { slot, name, embedded, status: matches(bytes, -slot) ? "valid" : "invalid" };
   });
 
   return {

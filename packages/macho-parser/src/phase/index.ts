@@ -1,0 +1,9 @@
+export {
+  type Examination,
+  examineImage,
+  examineLink,
+  type ImageRequest,
+  type LinkRequest,
+} from "./examine-image.ts";
+export { machoParser } from "./exec-phase.ts";
+export { verifySignature } from "./signature-rules.ts";
