@@ -45,6 +45,16 @@ export function isFileError(error: unknown): error is FileError {
   return error instanceof Error && error.name === "FileError";
 }
 
+/** Gives `undefined` in place of a {@link FileError}. */
+export function ifPossible<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (isFileError(error)) return undefined;
+    throw error;
+  }
+}
+
 /** The user and group that the guest runs as, and that own every file it sees. */
 export const GUEST_USER = 501;
 export const GUEST_GROUP = 20;
@@ -90,7 +100,7 @@ export interface OpenOptions {
 
 /** An open file or directory. It has no position, and stays usable after the file is removed. */
 export interface FileHandle {
-  /** The real path when it was opened. */
+  /** The real path. It follows the guest's renames. */
   readonly path: string;
   stat(): FileStatus;
   /** Gives fewer bytes than fit only at the end of the file. */
@@ -105,6 +115,9 @@ export interface FileHandle {
 export interface Volume {
   readonly mountPoint: string;
   readonly writable: boolean;
+  /** Whether it is in memory, and discarded at exit. */
+  readonly scratch: boolean;
+  readonly caseSensitive: boolean;
   /** In bytes. */
   readonly capacity: number;
   readonly free: number;

@@ -1,0 +1,73 @@
+import { FileError, type FileHandle, type FileKind, type FileStatus } from "@premain/phase/guest";
+import { isWithin } from "../host-paths.ts";
+import { type Storage, statusOn } from "../namespace.ts";
+import { type NodeStatus, type OpenNode, readOnly } from "../trees/node.ts";
+
+export interface Location {
+  readonly path: string;
+  readonly kind: FileKind;
+  readonly storage: Storage;
+}
+
+/** Where a path is after `from` has been renamed. */
+export function afterMove(path: string, from: string, to: string): string {
+  return isWithin(path, from) ? to + path.slice(from.length) : path;
+}
+
+/** The guest's open files, and the inode numbers that it has seen. */
+export class OpenFiles {
+  readonly #handles = new Set<FileHandle & { path: string }>();
+  readonly #hostInodes = new Map<string, number>();
+  readonly #memoryInodes = new WeakMap<object, number>();
+  #lastInode = 1;
+
+  /** Numbered in the order that they are met, so that they are the same on every host. */
+  #inode(identity: string | object): number {
+    const isHost = typeof identity === "string";
+    const inode =
+      (isHost ? this.#hostInodes.get(identity) : this.#memoryInodes.get(identity)) ?? ++this.#lastInode;
+    if (isHost) this.#hostInodes.set(identity, inode);
+    else this.#memoryInodes.set(identity, inode);
+    return inode;
+  }
+
+  describe(status: NodeStatus, kind: FileKind, storage: Storage): FileStatus {
+    const { identity, ...rest } = statusOn(storage, status, { kind });
+    return { ...rest, kind, device: storage.device, inode: this.#inode(identity) };
+  }
+
+  add(node: OpenNode, { path, kind, storage }: Location, writable: boolean): FileHandle {
+    // The host gives a closed descriptor's number to the next file that anything in this process opens.
+    const whileOpen = (allowed = true): OpenNode => {
+      if (!allowed || !this.#handles.has(handle)) throw new FileError("EBADF");
+      return node;
+    };
+    const handle: FileHandle & { path: string } = {
+      path,
+      stat: () => this.describe(whileOpen().status(), kind, storage),
+      read: (buffer, position) => whileOpen().read(buffer, checkOffset(position)),
+      write: (bytes, position) => whileOpen(writable).write(bytes, checkOffset(position)),
+      truncate: (size) => whileOpen(writable).truncate(checkOffset(size)),
+      setAttributes: (attributes) =>
+        storage.access === "write" ? whileOpen().setAttributes(attributes) : readOnly(),
+      close: () => {
+        if (this.#handles.delete(handle)) node.close();
+      },
+    };
+    this.#handles.add(handle);
+    return handle;
+  }
+
+  moved(from: string, to: string): void {
+    for (const handle of this.#handles) handle.path = afterMove(handle.path, from, to);
+  }
+
+  closeAll(): void {
+    for (const handle of this.#handles) handle.close();
+  }
+}
+
+function checkOffset(offset: number): number {
+  if (!Number.isSafeInteger(offset) || offset < 0) throw new FileError(offset > 0 ? "EFBIG" : "EINVAL");
+  return offset;
+}

@@ -1,0 +1,41 @@
+import { parse, posix } from "node:path";
+import { ifPossible } from "@premain/phase/guest";
+import { isWithin, toGuestPath } from "./host-paths.ts";
+import { Namespace } from "./namespace.ts";
+import type { Layer } from "./planner-files.ts";
+import { type HostNode, hostTree } from "./trees/host.ts";
+import type { TreeNode } from "./trees/node.ts";
+
+/** Thin files in either byte order, and fat files, each with 32-bit and 64-bit headers. */
+const MACH_O_MAGICS = [0xcefaedfe, 0xcffaedfe, 0xfeedface, 0xfeedfacf, 0xcafebabe, 0xcafebabf];
+
+/** A few bytes of a file, without reading a host's file whole. Zeros stand for what lies past its end. */
+export function peek(file: TreeNode, position: number, length: number): Buffer {
+  const buffer = Buffer.alloc(length);
+  const handle = file.open(false);
+  try {
+    handle.read(buffer, position);
+  } finally {
+    handle.close();
+  }
+  return buffer;
+}
+
+export function isMachO(node: TreeNode): boolean {
+  return node.kind === "file" && MACH_O_MAGICS.includes(peek(node, 0, 4).readUInt32BE());
+}
+
+/** The host's files around a bare executable, as a launch and as a `dlopen` may see them. */
+export function neighbourLayers(
+  executable: HostNode,
+  rules: { readonly caseSensitive: boolean },
+): { launch: Layer; dlopen: Layer } {
+  const { root } = parse(executable.path);
+  const namespace = new Namespace(rules);
+  namespace.mount(toGuestPath(root), hostTree(root));
+  const vicinity = posix.resolve(toGuestPath(executable.path), "../..");
+  const launch = { namespace, isNeighbour: true };
+  const accepts: Layer["accepts"] = ({ path, node }) =>
+    isWithin(path, vicinity) && ifPossible(() => isMachO(node)) === true;
+  return { launch, dlopen: { ...launch, accepts } };
+}
