@@ -1,0 +1,118 @@
+import { interpreterBytes } from "./interpreter/bytes.ts";
+import { PAGE_COUNT, PAGE_SIZE, RESERVED_SIZE, STATE, StopCode, TABLES, WINDOW_SIZE } from "./layout.ts";
+import { type Memory, wasm } from "./wasm/runtime.ts";
+
+export interface CpuOptions {
+  /**
+   * Called at `HOST_CALL`, with that instruction's offset in the window and every register in memory. It may change
+   * any of them, and must set pc. Return true to go on there, or false to end `run`. It must not throw or call `run`.
+   */
+  hostCall(offset: number): boolean;
+}
+
+/** Except after `host` and `budget`, pc is at the instruction, which had no effect and was not counted. */
+export type Stop =
+  | { reason: "host" }
+  | { reason: "budget" }
+  | { reason: "fault"; access: "read" | "write" | "execute"; address: number }
+  | { reason: "undefined"; word: number }
+  | { reason: "breakpoint"; immediate: number }
+  | { reason: "supervisor-call"; immediate: number };
+
+/** Immutable, so every Cpu shares it and the machine code that V8 has made of it. */
+let interpreter: object | undefined;
+
+export class Cpu {
+  readonly buffer: ArrayBuffer;
+  /** One byte for each page of the window. Change it only through `setPermissions`. */
+  readonly permissions: Uint8Array;
+  readonly #words: Uint32Array;
+  readonly #doubles: Float64Array;
+  readonly #run: () => void;
+
+  constructor(options: CpuOptions) {
+    const memory = reserveWindow();
+    this.buffer = memory.buffer;
+    this.permissions = new Uint8Array(this.buffer, TABLES.permissions, PAGE_COUNT);
+    this.#words = new Uint32Array(this.buffer, 0, RESERVED_SIZE / 4);
+    this.#doubles = new Float64Array(this.buffer, 0, RESERVED_SIZE / 8);
+    interpreter ??= new wasm.Module(interpreterBytes());
+    const hostCall = (offset: number): number => (options.hostCall(offset >>> 0) ? 1 : 0);
+    const { exports } = new wasm.Instance(interpreter, { env: { memory, hostCall } });
+    this.#run = exports.run as () => void;
+  }
+
+  /** The exact number of instructions executed so far. */
+  get instructions(): number {
+    return this.#doubles[STATE.budgetEnd / 8] - this.#words[STATE.fuel / 4] - this.#words[STATE.reserve / 4];
+  }
+
+  /** CNTVCT_EL0 reads as `instructions` plus this. */
+  get counterOffset(): number {
+    return this.#doubles[STATE.counterOffset / 8];
+  }
+
+  set counterOffset(offset: number) {
+    this.#doubles[STATE.counterOffset / 8] = offset;
+  }
+
+  /** Sets the permissions of every page that the range touches. */
+  setPermissions(offset: number, size: number, bits: number): void {
+    if (size === 0) return;
+    if (offset < RESERVED_SIZE || size < 0 || offset + size > WINDOW_SIZE) {
+      throw new RangeError(`Cannot set permissions on ${size} bytes at offset 0x${offset.toString(16)}`);
+    }
+    this.permissions.fill(bits, Math.floor(offset / PAGE_SIZE), Math.ceil((offset + size) / PAGE_SIZE));
+  }
+
+  /** Call this after changing code that may already have run. */
+  invalidateCode(_offset: number, _size: number): void {}
+
+  async enableTranslation(): Promise<void> {}
+
+  /** Makes a pending store-exclusive fail. Call this when another thread may have run since its load. */
+  clearExclusive(): void {
+    this.#doubles[STATE.exclusiveAddress / 8] = 0;
+  }
+
+  /** Executes at most `budget` instructions, which must be fewer than 2^31. */
+  run(budget: number): Stop {
+    this.#doubles[STATE.budgetEnd / 8] = this.instructions + budget;
+    this.#words[STATE.fuel / 4] = budget;
+    this.#run();
+    return this.#stop();
+  }
+
+  #stop(): Stop {
+    const detail = this.#words[STATE.stopDetail / 4];
+    const address = (this.#words[STATE.stopDetail / 4 + 1] & 0xff_ffff) * 2 ** 32 + detail;
+    switch (this.#words[STATE.stop / 4]) {
+      case StopCode.host:
+        return { reason: "host" };
+      case StopCode.budget:
+        return { reason: "budget" };
+      case StopCode.readFault:
+        return { reason: "fault", access: "read", address };
+      case StopCode.writeFault:
+        return { reason: "fault", access: "write", address };
+      case StopCode.executeFault:
+        return { reason: "fault", access: "execute", address };
+      case StopCode.breakpoint:
+        return { reason: "breakpoint", immediate: detail };
+      case StopCode.supervisorCall:
+        return { reason: "supervisor-call", immediate: detail };
+      default:
+        return { reason: "undefined", word: detail };
+    }
+  }
+}
+
+function reserveWindow(): Memory {
+  const pages = WINDOW_SIZE / 65536;
+  try {
+    return new wasm.Memory({ initial: pages, maximum: pages });
+  } catch (cause) {
+    const advice = "It uses little real memory, but needs about 10 GiB of address space: raise `ulimit -v`.";
+    throw new Error(`Cannot reserve the guest's 4 GiB of memory. ${advice}`, { cause });
+  }
+}

@@ -1,0 +1,12 @@
+export { Cpu, type CpuOptions, type Stop } from "./cpu.ts";
+export {
+  EXECUTE,
+  HOST_CALL,
+  PAGE_SIZE,
+  READ,
+  REGISTERS,
+  RESERVED_SIZE,
+  WINDOW_BASE,
+  WINDOW_SIZE,
+  WRITE,
+} from "./layout.ts";

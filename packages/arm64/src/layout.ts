@@ -1,0 +1,71 @@
+/** A guest address is this plus an offset in `cpu.buffer`. The top byte of an address is ignored. */
+export const WINDOW_BASE: number = 0x1_0000_0000;
+export const WINDOW_SIZE: number = 0x1_0000_0000;
+export const PAGE_SHIFT: number = 14;
+export const PAGE_SIZE: number = 1 << PAGE_SHIFT;
+export const PAGE_COUNT: number = WINDOW_SIZE / PAGE_SIZE;
+
+/** Engine state fills the start of the window, which never has permissions. */
+export const RESERVED_SIZE: number = 16 << 20;
+
+export const READ: number = 1;
+export const WRITE: number = 2;
+export const EXECUTE: number = 4;
+
+/** `HLT #0xF000`, which hands control to the host. */
+export const HOST_CALL: number = 0xd45e0000;
+
+/** Byte offsets in `cpu.buffer`. Copying `size` bytes from `start` saves a whole thread. */
+export const REGISTERS = {
+  start: 0,
+  size: 832,
+  x: 0,
+  sp: 248,
+  pc: 256,
+  tpidr: 264,
+  tpidrro: 272,
+  v: 320,
+} as const;
+
+/** The offsets of the remaining state, which only the engine reads. */
+export const STATE = {
+  // Part of a thread. Zero is a valid initial value for each.
+  flagsLeft: 280,
+  flagsRight: 288,
+  flagsKind: 296,
+  fpcr: 300,
+  fpsr: 304,
+  exclusiveAddress: 312,
+
+  /** Reads of the zero register come from here, and writes to it go to `discard`. */
+  zero: 832,
+  discard: 840,
+  /** How many instructions may run before the next look at `reserve`. */
+  fuel: 848,
+  /** The rest of the budget. */
+  reserve: 852,
+  /** The instruction count, as a double, at which the budget ends. */
+  budgetEnd: 856,
+  counterOffset: 864,
+  stop: 872,
+  stopDetail: 880,
+} as const;
+
+/** The offsets of the engine's tables. */
+export const TABLES = {
+  decode: 0x1000,
+  permissions: 0x4_0000,
+} as const;
+
+/** Why the run loop ends, as stored in `STATE.stop`. */
+export const StopCode = {
+  none: 0,
+  host: 1,
+  budget: 2,
+  readFault: 3,
+  writeFault: 4,
+  executeFault: 5,
+  undefined: 6,
+  breakpoint: 7,
+  supervisorCall: 8,
+} as const;
