@@ -16,15 +16,17 @@ export interface ImageFixups {
   readonly targetImage: Int32Array;
   /** The offset in that image, addend included. In a system library it is the addend to the named symbol. */
   readonly targetOffset: Float64Array;
-  /** Bits of {@link TargetFlag}, and in bits 8 to 15 the pointer's top byte. */
-  readonly targetFlags: Uint16Array;
+  /** Added to the pointer's high word: a tag in its top byte, or the high half of an absolute value. */
+  readonly targetHigh: Int32Array;
+  /** Bits of {@link TargetFlag}. */
+  readonly targetFlags: Uint8Array;
   /** Target `i`'s symbol lies between `nameEnds[i - 1]` and `nameEnds[i]`. See {@link targetName}. */
   readonly names: Uint8Array;
   readonly nameEnds: Uint32Array;
   /** Offsets of thread-local descriptor sections, and of the template that each thread copies. */
   readonly threadLocals?: {
     readonly descriptors: readonly { readonly offset: number; readonly size: number }[];
-    readonly template: { readonly offset: number; readonly size: number };
+    readonly template: { readonly offset: number; readonly size: number; readonly alignment: number };
   };
   /** Locations in the file. Lazy binds count, the weak-bind stream does not. */
   readonly counts: { readonly rebases: number; readonly binds: number; readonly lazyBinds: number };
@@ -32,7 +34,7 @@ export interface ImageFixups {
 
 export const TargetFlag = {
   weakImport: 1,
-  /** Looked up in every image and found in none of the program's own, so left to the system. */
+  /** Looked up in every image, by a flat lookup or by coalescing. The system gets what no other image defines. */
   flat: 2,
 } as const;
 

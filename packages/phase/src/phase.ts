@@ -40,6 +40,14 @@ export type Batch =
       readonly hidden: readonly number[];
     };
 
+/** What an SDK's text stubs say of the system. It reads them through the context's `files`. */
+export interface Sdk {
+  /** Whether the SDK has a stub for this install name. */
+  has(library: string): boolean;
+  /** Whether the library, or one that it re-exports, exports the symbol. `undefined` when the SDK cannot tell. */
+  exports(library: string, symbol: string, arch: string): boolean | undefined;
+}
+
 export interface PhaseContext<Needs extends keyof Plans = never> {
   readonly options: PlanOptions;
   readonly files: Files;
@@ -51,11 +59,15 @@ export interface PhaseContext<Needs extends keyof Plans = never> {
 }
 
 export interface PlanContext<Needs extends keyof Plans = never> extends PhaseContext<Needs> {
+  /** Present when the user gave one. Without it, the system is taken to export whatever is asked of it. */
+  readonly sdk?: Sdk;
   report(diagnostic: Diagnostic): void;
 }
 
 export interface ApplyContext<Needs extends keyof Plans = never> extends PhaseContext<Needs> {
   readonly guest: Guest;
+  /** For naming steps as that loader does. What a phase computes must not depend on it. */
+  readonly pipeline: "dyld2" | "dyld3";
 }
 
 /** One step of a launch. It runs for the launch and again for each `dlopen`; `check` only plans. */
@@ -98,4 +110,15 @@ export function imageBytes(files: Files, { path, file }: PlannedImage): Uint8Arr
 export function fixupsByImage({ plans, earlier }: PhaseContext<"fixup">): Map<number, ImageFixups> {
   const all = [...earlier, plans].flatMap(({ fixup }) => fixup.images);
   return new Map(all.map((fixups) => [fixups.image, fixups]));
+}
+
+/** Image names from the executable to this image, by who first asked for whom. */
+export function loadChain(images: readonly PlannedImage[], index: number): string[] {
+  const { name, loadedBy } = images[index];
+  return loadedBy === undefined ? [name] : [...loadChain(images, loadedBy), name];
+}
+
+/** An image as dyld's messages name it: `<UUID> path`. */
+export function describeImage({ file, path }: PlannedImage): string {
+  return file ? `<${file.uuid ?? "no uuid"}> ${path}` : path;
 }

@@ -115,3 +115,6 @@ export interface InitializersPlan {
   /** Bottom-up, system libraries included. An image that is already initialized is skipped when applied. */
   readonly order: readonly ImageInitializers[];
 }
+
+/** Every process has it, and it is initialized first. */
+export const LIBSYSTEM = "/usr/lib/libSystem.B.dylib";

@@ -9,6 +9,12 @@ export interface LoadedImage extends PlannedImage {
   readonly address: Address;
   readonly size: number;
   readonly slide: number;
+  /** Its slice of the file. A system library has none. */
+  readonly bytes?: Uint8Array;
+  /** Opened with `RTLD_LOCAL`, so a flat lookup skips it. */
+  readonly hidden: boolean;
+  /** Its initializers have begun. */
+  readonly initialized: boolean;
 }
 
 /** What `_dyld_objc_notify_register` takes. Each callback gets every image, with Objective-C or without. */
@@ -49,7 +55,7 @@ export interface Loader {
   /** The address of a modelled symbol, by C name. Throws if no loaded model has it. */
   systemSymbol(name: string): Address;
   /** The address for a bind to a system library, by linker name. One with no model gets an address that traps. */
-  bindSystem(library: PlannedImage, symbol: string, weakImport: boolean): Address;
+  bindSystem(library: PlannedImage, symbol: string): Address;
   /** Like `dlsym(RTLD_DEFAULT, name)`, for what the program defines or a model has. Gives 0 for anything else. */
   findSymbol(name: string): Address;
   /** Like `dlopen` with `RTLD_LAZY | RTLD_GLOBAL`. */
@@ -57,15 +63,16 @@ export interface Loader {
 
   observe(observer: ImageObserver): GuestTask;
 
-  /** For the phase that maps images: adds one to the list. A system library takes no address. */
-  add(index: number, image: PlannedImage, address?: Address): GuestTask;
-  /** For the phase that fixes images up: tells observers that these are ready. */
+  /** For the phase that maps images: adds one to the list. A system library is not mapped, and its model is loaded. */
+  add(
+    index: number,
+    image: PlannedImage,
+    mapped?: Pick<LoadedImage, "address" | "size" | "bytes">,
+  ): GuestTask;
+  /** For the phase that runs initializers: tells observers that these are fixed up. */
   notifyMapped(images: readonly LoadedImage[]): GuestTask;
-  /**
-   * For the phase that runs initializers. Gives `false` if the image has had its turn. Otherwise it tells
-   * observers and, for a system library, runs its model's initializer.
-   */
-  beginInitializing(image: LoadedImage): GuestTask<boolean>;
+  /** For the phase that runs initializers: marks the image, tells observers, and runs a system library's model initializer. */
+  beginInitializing(image: LoadedImage): GuestTask;
 }
 
 export const loader: Service<Loader> = service("loader");

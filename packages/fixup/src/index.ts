@@ -1,0 +1,18 @@
+import { definePhase, type FixupPlan, type Phase } from "@premain/phase";
+import { applyFixups } from "./apply.ts";
+import { planFixups } from "./plan.ts";
+
+export { interposed, redirectTargets } from "./interposing.ts";
+export { addressOf, fileOf, liveResolver } from "./live.ts";
+export { type Found, type Name, nameOf, type Resolver } from "./resolver.ts";
+
+/** Rebases and binds every image, with lazy binding, coalescing, interposing and thread-local variables. */
+export function fixup(): Phase<FixupPlan, "image-loader", "fixup"> {
+  return definePhase({
+    name: "fixup",
+    needs: ["image-loader"],
+    cacheKey: "1",
+    plan: planFixups,
+    apply: applyFixups,
+  });
+}

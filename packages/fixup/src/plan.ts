@@ -1,0 +1,117 @@
+import { MachO, MalformedImage } from "@premain/macho-parser";
+import {
+  type FixupPlan,
+  type ImageFixups,
+  imageBytes,
+  type PlanContext,
+  type PlannedImage,
+  TargetFlag,
+  targetName,
+} from "@premain/phase";
+import { flatNotChecked, symbolNotFound, systemNotChecked } from "./findings.ts";
+import { interposed, readInterposing, redirectTargets } from "./interposing.ts";
+import { noFixups, planImage } from "./plan-image.ts";
+import { Resolver } from "./resolver.ts";
+
+type Context = PlanContext<"image-loader">;
+
+export function planFixups(context: Context): FixupPlan {
+  const { files, options, batch, earlier, sdk } = context;
+  const { images, first } = context.plans["image-loader"];
+  const opened = images.map((image) => {
+    const bytes = imageBytes(files, image);
+    return bytes && lazily(() => new MachO(bytes));
+  });
+  const { unloaded = [], hidden = [] } = batch.kind === "dlopen" ? batch : {};
+  let lastOpened = 0;
+  const resolver = new Resolver({
+    images: images.map((image, index) => (unloaded.includes(index) ? undefined : image)),
+    open(index) {
+      lastOpened = index;
+      return opened[index]?.();
+    },
+    isHidden: (index) => hidden.includes(index),
+    sdk,
+    emptyHost: options.library !== undefined,
+  });
+  const lazyBinding = options.lazyBinding && options.environment.DYLD_BIND_AT_LAUNCH === undefined;
+
+  const planned: ImageFixups[] = [];
+  const interposing = [...(earlier.at(0)?.fixup.interposing ?? [])];
+  for (let index = first; index < images.length; index++) {
+    const file = opened[index]?.();
+    if (!file) continue;
+    const missing = new Set<string>();
+    lastOpened = index;
+    try {
+      const fixups = planImage({
+        index,
+        images,
+        file,
+        resolver,
+        lazyBinding,
+        onMissing(symbol) {
+          const key = `${symbol.ordinal} ${symbol.name}`;
+          if (!missing.has(key)) context.report(symbolNotFound(images, symbol));
+          missing.add(key);
+        },
+      });
+      lastOpened = index;
+      if (batch.kind === "launch" && index > 0) interposing.push(...readInterposing(file, fixups, images));
+      planned.push(fixups);
+    } catch (error) {
+      if (!(error instanceof MalformedImage)) throw error;
+      // A lookup can fail in another image's export trie.
+      const { name, path } = images[lastOpened];
+      context.report({
+        code: "malformed",
+        severity: "error",
+        image: name,
+        message: `${path}: ${error.message}`,
+        fix: `Rebuild ${name}.`,
+      });
+      planned.push(noFixups(index));
+    }
+  }
+  if (options.purpose === "check") reportUnchecked(context, images, planned);
+  if (interposing.length === 0) return { images: planned, interposing };
+
+  const redirected = planned.map((fixups) =>
+    redirectTargets(fixups, (name, target) => {
+      const original = {
+        ...target,
+        symbol: target.image >= 0 && !images[target.image].file ? name : undefined,
+      };
+      return interposed(interposing, original, fixups.image);
+    }),
+  );
+  return { images: redirected, interposing };
+}
+
+function reportUnchecked(
+  { sdk, report }: Context,
+  images: readonly PlannedImage[],
+  planned: readonly ImageFixups[],
+): void {
+  const unchecked = new Set<string>();
+  for (const fixups of planned) {
+    const flat: string[] = [];
+    for (const [target, index] of fixups.targetImage.entries()) {
+      if (index < 0 || images[index].file) continue;
+      const name = targetName(fixups, target);
+      if (sdk?.exports(images[index].path, name, images[0].file?.arch ?? "")) continue;
+      if (fixups.targetFlags[target] === TargetFlag.flat && !name.startsWith("__Z")) flat.push(name);
+      else unchecked.add(name);
+    }
+    if (flat.length > 0) report(flatNotChecked(images[fixups.image].name, flat));
+  }
+  if (unchecked.size > 0) report(systemNotChecked(unchecked.size, sdk !== undefined));
+}
+
+function lazily<T>(create: () => T): () => T {
+  let value: T | undefined;
+  return () => {
+    value ??= create();
+    return value;
+  };
+}
