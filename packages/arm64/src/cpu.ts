@@ -1,3 +1,4 @@
+import { computeExactly } from "./exact-float/operations.ts";
 import { interpreterBytes } from "./interpreter/bytes.ts";
 import { PAGE_COUNT, PAGE_SIZE, RESERVED_SIZE, STATE, StopCode, TABLES, WINDOW_SIZE } from "./layout.ts";
 import { type Memory, wasm } from "./wasm/runtime.ts";
@@ -38,7 +39,10 @@ export class Cpu {
     this.#doubles = new Float64Array(this.buffer, 0, RESERVED_SIZE / 8);
     interpreter ??= new wasm.Module(interpreterBytes());
     const hostCall = (offset: number): number => (options.hostCall(offset >>> 0) ? 1 : 0);
-    const { exports } = new wasm.Instance(interpreter, { env: { memory, hostCall } });
+    const exactly = computeExactly.bind(undefined, new DataView(this.buffer, 0, RESERVED_SIZE));
+    const { exports } = new wasm.Instance(interpreter, {
+      env: { memory, hostCall, computeExactly: exactly },
+    });
     this.#run = exports.run as () => void;
   }
 

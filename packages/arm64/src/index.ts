@@ -1,4 +1,6 @@
 export { Cpu, type CpuOptions, type Stop } from "./cpu.ts";
+export { decodes } from "./decodes.ts";
+export { FEATURES } from "./features.ts";
 export {
   EXECUTE,
   HOST_CALL,

@@ -49,11 +49,15 @@ export const STATE = {
   counterOffset: 864,
   stop: 872,
   stopDetail: 880,
+  /** Three vectors, on their way to the exact floating-point arithmetic. */
+  exactOperands: 896,
 } as const;
 
 /** The offsets of the engine's tables. */
 export const TABLES = {
-  decode: 0x1000,
+  aes: 0x800,
+  crc: 0x1000,
+  decode: 0x3000,
   permissions: 0x4_0000,
 } as const;
 

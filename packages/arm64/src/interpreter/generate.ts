@@ -1,6 +1,8 @@
 import { TABLES } from "../layout.ts";
+import { aesTables, crcTables } from "../semantics/crypto-polynomial.ts";
 import { ENCODINGS } from "../semantics/encodings.ts";
 import { READ_FLAGS, writeReadFlags } from "../semantics/flags.ts";
+import { EXACT, EXACT_IMPORT, writeExact } from "../semantics/float-exact.ts";
 import type { Encoding } from "../semantics/machine.ts";
 import type { Code } from "../wasm/code.ts";
 import { ModuleBuilder } from "../wasm/module.ts";
@@ -16,7 +18,7 @@ const HANDLERS_PER_FUNCTION = 256;
 type Pending = [encoding: Encoding, mask: number, bits: number];
 
 export function generateInterpreter(): Uint8Array<ArrayBuffer> {
-  const module = new ModuleBuilder([HOST]);
+  const module = new ModuleBuilder([HOST, EXACT_IMPORT]);
   const functions: Callee[] = [];
   const rules: Rule[] = [];
   const addFunction = (write: (code: Code) => void): void => {
@@ -30,6 +32,9 @@ export function generateInterpreter(): Uint8Array<ArrayBuffer> {
 
   module.table("handlers", functions);
   module.data(TABLES.decode, new Uint8Array(buildDecodeTable(rules).buffer));
+  module.data(TABLES.aes, aesTables());
+  module.data(TABLES.crc, crcTables());
+  module.define(EXACT, writeExact);
   module.define(READ_FLAGS, writeReadFlags);
   module.define(DENIES, writeDenies);
   module.define(RUN, writeRun);

@@ -3,7 +3,7 @@ import { type Flags, flagsToStore, storedFlags } from "../semantics/flags.ts";
 import type { BranchKind, Machine } from "../semantics/machine.ts";
 import type { Code } from "../wasm/code.ts";
 import { at, load, type Place } from "../wasm/memory.ts";
-import { withLane, zeroVector } from "../wasm/simd.ts";
+import { toVector } from "../wasm/simd.ts";
 import {
   type Callee,
   call,
@@ -105,9 +105,7 @@ export class HandlerMachine implements Machine {
   }
 
   setV(register: Value, value: Value): void {
-    const vector =
-      value.type === "v128" ? value : withLane(zeroVector(), value.width === 64 ? 3 : 2, 0, value);
-    this.#writes.push([at(REGISTERS.v, register.shl(4)), vector]);
+    this.#writes.push([at(REGISTERS.v, register.shl(4)), toVector(value)]);
   }
 
   flags(): Flags {

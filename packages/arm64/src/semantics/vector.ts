@@ -1,21 +1,27 @@
 import { blend, bytesVector, lane, lanes, shuffle, splat, withLane, zeroVector } from "../wasm/simd.ts";
-import type { Value } from "../wasm/value.ts";
+import { i32, type Value } from "../wasm/value.ts";
 import { type Effect, type Machine, rd } from "./machine.ts";
 
 const BYTE_INDICES = Array.from({ length: 16 }, (_, index) => index);
 
-/** Keeps the low `1 << size` bytes, and clears the rest. */
+/** Keeps the low `count` bytes, and clears the rest. */
+export function lowBytes(vector: Value, count: Value): Value {
+  if (count.constant === undefined)
+    return vector.and(lanes("gtSigned", 0, splat(0, count), bytesVector(BYTE_INDICES)));
+  if (count.constant === 16) return vector;
+  return shuffle(0, vector, zeroVector(), (index) =>
+    index < Number(count.constant) ? index : (index + 8) | 16,
+  );
+}
+
+/** Keeps the low `1 << size` bytes. */
 export function lowPart(vector: Value, size: number): Value {
-  return size === 4
-    ? vector
-    : vector.and(bytesVector(BYTE_INDICES.map((index) => (index >> size ? 0 : 0xff))));
+  return lowBytes(vector, i32(1 << size));
 }
 
 /** Clears the upper half unless the Q bit is set. */
 export function byQ(machine: Machine, vector: Value): Value {
-  const q = machine.field(30);
-  if (q.constant !== undefined) return lowPart(vector, 3 + Number(q.constant));
-  return vector.and(withLane(splat(3, -1), 3, 1, q.to("i64").neg()));
+  return lowBytes(vector, i32(8).shl(machine.field(30)));
 }
 
 /** Writes a 64-bit or 128-bit result to Vd. */

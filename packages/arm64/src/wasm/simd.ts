@@ -23,7 +23,10 @@ const LANE_OPCODES = {
   maxSigned: [0x78, 0x98, 0xb8, 0],
   maxUnsigned: [0x79, 0x99, 0xb9, 0],
   swizzle: [0x0e, 0, 0, 0],
+  addSaturateSigned: [0x6f, 0x8f, 0, 0],
   addSaturateUnsigned: [0x70, 0x90, 0, 0],
+  subSaturateSigned: [0x72, 0x92, 0, 0],
+  subSaturateUnsigned: [0x73, 0x93, 0, 0],
   extendLowSigned: [0x87, 0xa7, 0xc7, 0],
   extendHighSigned: [0x88, 0xa8, 0xc8, 0],
   extendLowUnsigned: [0x89, 0xa9, 0xc9, 0],
@@ -34,7 +37,6 @@ const LANE_OPCODES = {
   mulHighUnsigned: [0x9f, 0xbf, 0xdf, 0],
   addPairsSigned: [0x7c, 0x7e, 0, 0],
   addPairsUnsigned: [0x7d, 0x7f, 0, 0],
-  dot: [0, 0xba, 0, 0],
   floatEq: [0, 0, 0x41, 0x47],
   floatNe: [0, 0, 0x42, 0x48],
   floatGt: [0, 0, 0x44, 0x4a],
@@ -131,4 +133,22 @@ export function blend(mask: Value, whenSet: Value, whenClear: Value): Value {
 
 export function anyBitSet(vector: Value): Value {
   return new Value("i32", [0xfd, 0x53], [vector]);
+}
+
+export function splatFloat(size: number, value: Value | number): Value {
+  if (value instanceof Value) return new Value("v128", [0xfd, size === 3 ? 0x14 : 0x13], [value]);
+  const { buffer } = size === 3 ? Float64Array.of(value) : Float32Array.of(value, value);
+  return splat(3, new BigUint64Array(buffer)[0]);
+}
+
+/** A scalar in the first lane, with the rest clear. A vector stays as it is. */
+export function toVector(value: Value): Value {
+  return value.type === "v128" ? value : withLane(zeroVector(), value.width === 64 ? 3 : 2, 0, value);
+}
+
+/** The low bits of a vector, as any type. */
+export function firstLane(vector: Value, type: Type): Value {
+  if (type === "v128") return vector;
+  const size = type === "i64" || type === "f64" ? 3 : 2;
+  return type === "f32" || type === "f64" ? floatLane(vector, size, 0) : lane(vector, size, 0);
 }

@@ -1,0 +1,23 @@
+/** The optional parts of the architecture that the CPU has, by Arm's names. Pointer authentication accepts every pointer. */
+export const FEATURES: readonly string[] = [
+  "FEAT_AES",
+  "FEAT_CRC32",
+  "FEAT_DotProd",
+  "FEAT_FCMA",
+  "FEAT_FHM",
+  "FEAT_FP16",
+  "FEAT_FRINTTS",
+  "FEAT_JSCVT",
+  "FEAT_LRCPC",
+  "FEAT_LRCPC2",
+  "FEAT_LSE",
+  "FEAT_LSE2",
+  "FEAT_PAuth",
+  "FEAT_PMULL",
+  "FEAT_RDM",
+  "FEAT_SB",
+  "FEAT_SHA1",
+  "FEAT_SHA256",
+  "FEAT_SHA3",
+  "FEAT_SHA512",
+];
