@@ -223,6 +223,9 @@ importers:
 
   packages/vfs:
     dependencies:
+      '@premain/macho-parser':
+        specifier: workspace:^
+        version: link:../macho-parser
       '@premain/phase':
         specifier: workspace:^
         version: link:../phase
