@@ -1,5 +1,6 @@
 import { type Exports, type Guest, type GuestTask, loader, none } from "@premain/phase/guest";
 import { attachDispatch, dispatchHeaders } from "../dispatch/index.ts";
+import { unwindH } from "../unwind/index.ts";
 import { addressWaitH } from "./address-wait.ts";
 import { attributesH } from "./attributes.ts";
 import { holds } from "./holds.ts";
@@ -25,6 +26,7 @@ export const threadHeaders: Exports[] = [
   machSemaphoreH,
   semaphoreH,
   ...dispatchHeaders,
+  unwindH,
 ];
 
 /** Provides the services of those headers. Call it from libSystem's `attach`. */
