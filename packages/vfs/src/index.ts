@@ -1,7 +1,7 @@
 export { createDevice, type Device, type DeviceOptions, type ProcessFolders } from "./device.ts";
 export { parseMount, toGuestPath, toHostPath, type UserMount } from "./host-paths.ts";
 export { isClutter } from "./names.ts";
-export { isMachO, peek } from "./neighbours.ts";
+export { peek } from "./neighbours.ts";
 export { type Mount, readTrees, type TreeReader } from "./planner-files.ts";
 export { FixedDirectory, FixedFile } from "./trees/fixed.ts";
 export { type HostNode, hostTree, unreadable } from "./trees/host.ts";

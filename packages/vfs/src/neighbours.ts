@@ -1,13 +1,11 @@
 import { parse, posix } from "node:path";
+import { identify } from "@premain/macho-parser";
 import { ifPossible } from "@premain/phase/guest";
 import { isWithin, toGuestPath } from "./host-paths.ts";
 import { Namespace } from "./namespace.ts";
 import type { Layer } from "./planner-files.ts";
 import { type HostNode, hostTree } from "./trees/host.ts";
 import type { TreeNode } from "./trees/node.ts";
-
-/** Thin files in either byte order, and fat files, each with 32-bit and 64-bit headers. */
-const MACH_O_MAGICS = [0xcefaedfe, 0xcffaedfe, 0xfeedface, 0xfeedfacf, 0xcafebabe, 0xcafebabf];
 
 /** A few bytes of a file, without reading a host's file whole. Zeros stand for what lies past its end. */
 export function peek(file: TreeNode, position: number, length: number): Buffer {
@@ -21,8 +19,8 @@ export function peek(file: TreeNode, position: number, length: number): Buffer {
   return buffer;
 }
 
-export function isMachO(node: TreeNode): boolean {
-  return node.kind === "file" && MACH_O_MAGICS.includes(peek(node, 0, 4).readUInt32BE());
+function isMachO(node: TreeNode): boolean {
+  return node.kind === "file" && ["mach-o", "fat"].includes(identify(peek(node, 0, 8)));
 }
 
 /** The host's files around a bare executable, as a launch and as a `dlopen` may see them. */
