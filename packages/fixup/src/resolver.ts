@@ -124,9 +124,8 @@ export class Resolver {
     if (!file)
       return this.#systemExports(image, name) === false ? undefined : { image, offset: 0, symbol: name.text };
     const target = name.findIn(file);
-    switch (target?.kind) {
-      case undefined:
-        return undefined;
+    if (!target) return undefined;
+    switch (target.kind) {
       case "absolute":
         return {
           image: ABSOLUTE,

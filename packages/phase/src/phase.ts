@@ -16,6 +16,8 @@ export interface PlanOptions {
   readonly library?: string;
   readonly arch?: string;
   readonly os?: Version;
+  /** The oldest OS that the bundle's Info.plist lets it be installed on. */
+  readonly minimumOS?: Version;
   /** A folder of `.tbd` stubs that say what the system exports. */
   readonly sdk?: string;
   /** The guest's `DYLD_*` variables, less the ones that only print. */

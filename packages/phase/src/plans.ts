@@ -95,6 +95,8 @@ export interface ImagesPlan {
   readonly first: number;
   /** What the batch was asked for: inserted libraries and then the executable, or the image that `dlopen` names. */
   readonly roots: readonly number[];
+  /** The `DYLD_*` variables in force, with what the executable's load commands add or forbid. */
+  readonly environment: Readonly<Record<string, string>>;
 }
 
 export interface PlannedCall {

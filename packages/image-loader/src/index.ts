@@ -1,0 +1,14 @@
+import { definePhase, type ImagesPlan, type Phase } from "@premain/phase";
+import { mapImages } from "./apply.ts";
+import { planImages } from "./plan.ts";
+
+/** Finds every library that the program links, as dyld searches for them, and maps each at a random slide. */
+export function imageLoader(): Phase<ImagesPlan, "macho-parser", "image-loader"> {
+  return definePhase({
+    name: "image-loader",
+    needs: ["macho-parser"],
+    cacheKey: "1",
+    plan: planImages,
+    apply: mapImages,
+  });
+}

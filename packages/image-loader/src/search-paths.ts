@@ -1,0 +1,110 @@
+import { posix } from "node:path";
+import { baseSystem, type ImageFile, type PlannedImage, type Version, version } from "@premain/phase";
+
+export interface Candidate {
+  readonly path: string;
+  /**
+   * `named`: the load command spells this path out. `beside`: it comes from `@executable_path` or
+   * `@loader_path`, and so may be a host file next to a bare executable. `searched`: any other.
+   */
+  readonly origin: "named" | "beside" | "searched";
+}
+
+export interface Search {
+  /** The requester, then the image that first pulled it in, and so on up to the executable. */
+  readonly chain: readonly PlannedImage[];
+  readonly executable: PlannedImage;
+  readonly environment: Readonly<Record<string, string>>;
+  readonly dlopen: boolean;
+}
+
+const FRAMEWORK_TAIL = /(?:^|\/)(([^/]+)\.framework\/(?:Versions\/[^/]+\/)?\2)$/;
+const RPATH = "@rpath/";
+
+/** The paths that dyld tries for a library, in order. */
+export function* candidates(name: string, search: Search): Generator<Candidate> {
+  const { environment, chain, executable } = search;
+  const frameworkTail = FRAMEWORK_TAIL.exec(name)?.[1];
+  const kind = frameworkTail ? "FRAMEWORK" : "LIBRARY";
+  const tail = frameworkTail ?? posix.basename(name);
+  const inFolders = (folders: readonly string[]): Candidate[] =>
+    folders.flatMap((folder) => expand(`${folder}/${tail}`, executable, executable, "searched") ?? []);
+
+  const fallback = environment[`DYLD_FALLBACK_${kind}_PATH`];
+  const all = [
+    ...inFolders(pathList(environment[`DYLD_${kind}_PATH`])),
+    ...direct(name, search),
+    ...inFolders(fallback === undefined ? defaultFallbacks(chain[0].file, kind) : pathList(fallback)),
+  ];
+  const suffixes = pathList(environment.DYLD_IMAGE_SUFFIX);
+  const seen = new Set<string>();
+  for (const candidate of all) {
+    if (seen.has(candidate.path)) continue;
+    seen.add(candidate.path);
+    for (const suffix of suffixes) {
+      const path = candidate.path.replace(/(\.dylib)?$/, (extension) => suffix + extension);
+      yield { path, origin: candidate.origin === "named" ? "searched" : candidate.origin };
+    }
+    yield candidate;
+  }
+}
+
+export function pathList(variable: string | undefined): string[] {
+  return variable?.split(":").filter((entry) => entry !== "") ?? [];
+}
+
+export function usesRunPaths(name: string): boolean {
+  return name.startsWith(RPATH);
+}
+
+function direct(name: string, { chain, executable, environment, dlopen }: Search): Candidate[] {
+  const throughRunPaths = (tail: string): Candidate[] =>
+    chain.flatMap((image) =>
+      image.runPaths.flatMap((runPath) => expand(`${runPath}/${tail}`, image, executable, "searched") ?? []),
+    );
+  if (usesRunPaths(name)) return throughRunPaths(name.slice(RPATH.length));
+  if (dlopen && !name.includes("/"))
+    return [...throughRunPaths(name), { path: `/usr/lib/${name}`, origin: "searched" }];
+
+  const path = expand(name, chain[0], executable, "named");
+  if (path?.origin !== "named") return path ? [path] : [];
+  const platform = executable.file?.platform ?? "unknown";
+  const prefixes = platform.endsWith("-simulator")
+    ? pathList(environment.DYLD_ROOT_PATH)
+    : platform === "macCatalyst"
+      ? ["/System/iOSSupport"]
+      : [];
+  return [...prefixes.map((prefix): Candidate => ({ path: prefix + name, origin: "searched" })), path];
+}
+
+/** A plain relative path gives nothing: it counts from the working directory, which is empty at launch. */
+function expand(
+  path: string,
+  loader: PlannedImage,
+  executable: PlannedImage,
+  origin: Candidate["origin"],
+): Candidate | undefined {
+  const [, variable, rest] = /^(@executable_path|@loader_path)(?:\/(.*))?$/s.exec(path) ?? [];
+  if (variable === undefined) return path.startsWith("/") ? { path: singleSlashes(path), origin } : undefined;
+  const folder = posix.dirname((variable === "@loader_path" ? loader : executable).path);
+  return { path: singleSlashes(`${folder}/${rest ?? ""}`), origin: "beside" };
+}
+
+function singleSlashes(path: string): string {
+  return path.replace(/\/{2,}/g, "/");
+}
+
+const FIRST_SDK_WITHOUT_FALLBACKS: Readonly<Record<string, Version>> = {
+  macOS: version(14),
+  iOS: version(17),
+  tvOS: version(17),
+  watchOS: version(10),
+};
+
+function defaultFallbacks(requester: ImageFile | undefined, kind: "FRAMEWORK" | "LIBRARY"): string[] {
+  if (!requester) return [];
+  const system = baseSystem(requester.platform);
+  if (requester.sdk >= (FIRST_SDK_WITHOUT_FALLBACKS[system] ?? 0)) return [];
+  if (kind === "LIBRARY") return ["/usr/local/lib", "/usr/lib"];
+  return [...(system === "macOS" ? ["/Library/Frameworks"] : []), "/System/Library/Frameworks"];
+}
