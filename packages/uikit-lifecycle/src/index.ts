@@ -1,0 +1,2 @@
+export { uikit } from "./library.ts";
+export { launchPlan, uikitLifecycle } from "./phase.ts";

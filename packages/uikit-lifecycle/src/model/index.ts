@@ -1,0 +1,3 @@
+import type { LibraryModel } from "@premain/phase/guest";
+
+export const uikitModel: LibraryModel = {};
