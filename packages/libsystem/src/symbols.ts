@@ -1,4 +1,12 @@
-import { type Exports, type Guest, hostSymbol, type SystemSymbol } from "@premain/phase/guest";
+import {
+  type Exports,
+  type Guest,
+  type GuestTask,
+  guestState,
+  hostSymbol,
+  ProcessEnd,
+  type SystemSymbol,
+} from "@premain/phase/guest";
 
 export const RET = 0xd65f03c0;
 
@@ -15,4 +23,19 @@ export function machineCode(...words: number[]): SystemSymbol {
 /** Notes a rule that stands in for something that depends on the device. */
 export function assume(guest: Guest, message: string): void {
   guest.report({ code: "assumed", severity: "note", message });
+}
+
+/** Stops the launch at one of the model's stated limits. */
+export function limitReached(message: string): never {
+  throw new ProcessEnd({ outcome: "limit", message });
+}
+
+/** A module that few programs need, and so is loaded by the first call that does. */
+export function lazyModule<T>(load: () => Promise<T>): (guest: Guest) => GuestTask<T> {
+  const state = guestState((): { module?: T } => ({}));
+  return function* (guest) {
+    const loaded = state(guest);
+    loaded.module ??= yield* guest.await(load());
+    return loaded.module;
+  };
 }

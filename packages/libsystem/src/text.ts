@@ -1,11 +1,23 @@
 import { Buffer } from "node:buffer";
 import { type Address, type Guest, type GuestMemory, guestState } from "@premain/phase/guest";
+import { limitReached } from "./symbols.ts";
+
+const TEXT_LIMIT = 2 ** 26;
+
+export function checkTextSize(size: number): void {
+  if (size > TEXT_LIMIT) limitReached("one call to the C library handled more than 64 MiB as text");
+}
 
 /** C text has no encoding, so it is handled as a string with one character for each byte. */
 export type ByteString = string;
 
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
 export function toByteString(bytes: Uint8Array): ByteString {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+  checkTextSize(bytes.length);
+  return asBuffer(bytes).toString("latin1");
 }
 
 export function toBytes(text: ByteString): Uint8Array {

@@ -5,30 +5,21 @@ import {
   type Guest,
   type GuestMemory,
   type OwnConversion,
-  ProcessEnd,
   Protection,
   unmodelled,
 } from "@premain/phase/guest";
 import { fail } from "../errno.ts";
 import { codecOf } from "../locale/codec.ts";
 import { currentLocale, isAmerican, type Locale } from "../locale/locale.ts";
-import { type ByteString, readText } from "../text.ts";
+import { type ByteString, checkTextSize, readText } from "../text.ts";
 import { integerBits, LENGTH_PATTERN, storeInteger } from "./integers.ts";
 import { type Conversion, formatFloat, formatInteger, pad } from "./numbers.ts";
-
-/** The most that one call may print. */
-const OUTPUT_LIMIT = 2 ** 26;
 
 const AMOUNT = String.raw`\d+|\*(?:\d+\$)?`;
 const SPECIFICATION = new RegExp(
   String.raw`%(?:(\d+)\$)?([-+ #0']*)(${AMOUNT})?(?:(\.)(${AMOUNT})?)?(${LENGTH_PATTERN})?(.?)`,
   "gs",
 );
-
-export function checkOutputSize(size: number): void {
-  if (size > OUTPUT_LIMIT)
-    throw new ProcessEnd({ outcome: "limit", message: "one call formatted more than 64 MiB of text" });
-}
 
 /** A conversion, and the address of its argument. */
 export type Field = Conversion & { readonly argument: Address };
@@ -60,7 +51,7 @@ export function parseFormat(
     const width = amount(widthText);
     const precision = point ? amount(precisionText) : -1;
     reserved += Math.abs(width) + ("sS@".includes(letter) ? 0 : precision);
-    checkOutputSize(reserved);
+    checkTextSize(reserved);
     const hasArgument = "diouxXDOUpeEfFgGaAcCsSn".includes(letter) || takesArgument.includes(letter);
     pieces.push({
       flags: width < 0 ? `${flags}-` : flags,
@@ -123,7 +114,7 @@ function formatWide(memory: GuestMemory, locale: Locale, field: Field): ByteStri
     if (character === undefined) return undefined;
     if (text.length + character.length > precision) break;
     text += character;
-    checkOutputSize(text.length);
+    checkTextSize(text.length);
   }
   return pad(field, "", text);
 }
@@ -147,7 +138,7 @@ export function formatBytes(
       if (wide === undefined) return void fail(guest, "EILSEQ");
       output += wide;
     }
-    checkOutputSize(output.length);
+    checkTextSize(output.length);
   }
   return output;
 }

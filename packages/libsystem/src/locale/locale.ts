@@ -57,7 +57,8 @@ export function currentLocale(guest: Guest): Locale {
 }
 
 export function isUtf8(locale: Locale): boolean {
-  return locale.CTYPE.endsWith("UTF-8");
+  // Darwin's locales that name no codeset use UTF-8.
+  return locale.CTYPE !== "C" && locale.CTYPE !== "POSIX";
 }
 
 /** Whether the category follows the conventions of the United States, and not those of C. */

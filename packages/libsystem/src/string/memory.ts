@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import {
   type Address,
   type Exports,
@@ -14,6 +13,7 @@ import {
 } from "@premain/phase/guest";
 import { Errno } from "../errno.ts";
 import { named } from "../symbols.ts";
+import { asBuffer } from "../text.ts";
 
 /** Most comparisons end within this many bytes, and then need no view of memory. */
 const SHORT = 24;
@@ -59,10 +59,6 @@ export function copyUntil(guest: Guest, to: Address, from: Address, byte: number
   const found = guest.memory.indexOf(from, byte & 0xff, limit);
   move(guest, to, from, found < 0 ? limit : found + 1);
   return found < 0 ? 0 : to + found + 1;
-}
-
-export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 function patternFill(size: number): Exports[string] {

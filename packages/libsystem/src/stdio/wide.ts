@@ -1,0 +1,150 @@
+import {
+  type Address,
+  type Exports,
+  type Guest,
+  type GuestTask,
+  hostFunction,
+  int,
+  ptr,
+  sizeT,
+} from "@premain/phase/guest";
+import { fail } from "../errno.ts";
+import { type FormatCall, formatFamily } from "../format/family.ts";
+import { pad } from "../format/numbers.ts";
+import { type Field, formatField, isWide, parseFormat, storeCount } from "../format/printf.ts";
+import { codecOf, decodeAt, INCOMPLETE, INVALID, isScalarValue } from "../locale/codec.ts";
+import { type Locale, localized } from "../locale/locale.ts";
+import { readWide, writeWide } from "../string/wide.ts";
+import { checkTextSize } from "../text.ts";
+import { EOF, StreamFlag } from "./stream.ts";
+import { acquire, print, standardStream, streams } from "./streams.ts";
+
+const codePoints = (text: string): number[] => Array.from(text, (character) => character.codePointAt(0) ?? 0);
+
+function* getWide(guest: Guest, locale: Locale, file: Address): GuestTask<number> {
+  const stream = yield* acquire(guest, file);
+  stream.orientation ||= 1;
+  const bytes: number[] = [];
+  for (;;) {
+    const byte = yield* stream.readByte();
+    if (byte === EOF && bytes.length === 0) return EOF;
+    bytes.push(byte);
+    const character = byte === EOF ? INVALID : codecOf(locale).decode(bytes);
+    if (character >= 0) return character;
+    if (character === INCOMPLETE) continue;
+    stream.setFlag(StreamFlag.error, true);
+    return fail(guest, "EILSEQ");
+  }
+}
+
+/** Gives the number of characters, or -1. */
+function* putWide(
+  guest: Guest,
+  locale: Locale,
+  characters: readonly number[],
+  file: Address,
+): GuestTask<number> {
+  const stream = streams(guest).at(file);
+  stream.orientation ||= 1;
+  const encoded = characters.map(codecOf(locale).encode);
+  if (!encoded.includes(undefined))
+    return (yield* print(guest, file, encoded.join(""))) < 0 ? EOF : characters.length;
+  stream.setFlag(StreamFlag.error, true);
+  return fail(guest, "EILSEQ");
+}
+
+function* putCharacter(guest: Guest, locale: Locale, character: number, file: Address): GuestTask<number> {
+  return (yield* putWide(guest, locale, [character], file)) < 0 ? EOF : character;
+}
+
+/** The characters of a `%c` or `%s`, among which is a negative one if the argument's bytes are not text. */
+function textArgument({ memory }: Guest, locale: Locale, field: Field): number[] {
+  const { argument, letter, precision = Infinity } = field;
+  if ("cC".includes(letter))
+    return [isWide(field) ? memory.i32(argument) : codecOf(locale).decode([memory.u8(argument)])];
+  let next = memory.pointer(argument);
+  if (next === 0) return codePoints("(null)").slice(0, precision);
+  if (isWide(field)) return readWide(memory, next, precision);
+  const characters: number[] = [];
+  while (characters.length < precision && memory.u8(next) !== 0 && characters.at(-1) !== INVALID) {
+    const bytes: number[] = [];
+    checkTextSize(characters.push(decodeAt(codecOf(locale), memory, next, Infinity, bytes)));
+    next += bytes.length;
+  }
+  return characters;
+}
+
+function formatWide(guest: Guest, { locale, format, args }: FormatCall): number[] | undefined {
+  const { memory } = guest;
+  const characters = readWide(memory, format);
+  if (!characters.every(isScalarValue)) return void fail(guest, "EILSEQ");
+  const text = characters.map((character) => String.fromCodePoint(character)).join("");
+  let output: number[] = [];
+  for (const piece of parseFormat(memory, locale, text, args)) {
+    if (typeof piece === "string") output = output.concat(codePoints(piece));
+    else if (piece.letter === "n") storeCount(memory, piece, format, output.length);
+    else if (!"cCsS".includes(piece.letter)) output = output.concat(codePoints(formatField(memory, piece)));
+    else {
+      const body = textArgument(guest, locale, piece);
+      if (body.some((character) => character < 0)) return void fail(guest, "EILSEQ");
+      const padding = codePoints(pad({ ...piece, width: piece.width - body.length }, "", ""));
+      output = piece.flags.includes("-") ? output.concat(body, padding) : output.concat(padding, body);
+    }
+    checkTextSize(output.length);
+  }
+  return output;
+}
+
+function printWide(guest: Guest, call: FormatCall, file: Address): number | GuestTask<number> {
+  const characters = formatWide(guest, call);
+  return characters === undefined ? -1 : putWide(guest, call.locale, characters, file);
+}
+
+/** The streams and formatting of `<wchar.h>`. */
+export const stdioWide: Exports = {
+  ...localized("fgetwc", [ptr], int, getWide),
+  ...localized("getwc", [ptr], int, getWide),
+  ...localized("getwchar", [], int, (guest, locale) =>
+    getWide(guest, locale, standardStream(guest, "input")),
+  ),
+  ...localized("ungetwc", [int, ptr], int, (guest, locale, character, file) => {
+    const bytes = codePoints(codecOf(locale).encode(character) ?? "").reverse();
+    return bytes.length > 0 && bytes.every((byte) => streams(guest).at(file).pushBack(byte))
+      ? character
+      : EOF;
+  }),
+  ...localized("fgetws", [ptr, int, ptr], ptr, function* (guest, locale, buffer, size, file) {
+    const line: number[] = [];
+    while (line.length < size - 1 && line.at(-1) !== 10) {
+      const character = yield* getWide(guest, locale, file);
+      if (character === EOF) break;
+      checkTextSize(line.push(character));
+    }
+    if (size <= 0 || (line.length === 0 && size > 1)) return 0;
+    writeWide(guest.memory, buffer, line);
+    return buffer;
+  }),
+
+  ...localized("fputwc", [int, ptr], int, putCharacter),
+  ...localized("putwc", [int, ptr], int, putCharacter),
+  ...localized("putwchar", [int], int, (guest, locale, character) =>
+    putCharacter(guest, locale, character, standardStream(guest, "output")),
+  ),
+  ...localized("fputws", [ptr, ptr], int, (guest, locale, text, file) =>
+    putWide(guest, locale, readWide(guest.memory, text), file),
+  ),
+  fwide: hostFunction([ptr, int], int, (guest, file, wanted) => {
+    const stream = streams(guest).at(file);
+    stream.orientation ||= Math.sign(wanted);
+    return stream.orientation;
+  }),
+
+  ...formatFamily("wprintf", [], (guest, call) => printWide(guest, call, standardStream(guest, "output"))),
+  ...formatFamily("fwprintf", [ptr], printWide),
+  ...formatFamily("swprintf", [ptr, sizeT], (guest, call, buffer, size) => {
+    const characters = formatWide(guest, call);
+    if (characters === undefined) return -1;
+    if (size > 0) writeWide(guest.memory, buffer, characters.slice(0, size - 1));
+    return characters.length < size ? characters.length : fail(guest, "EOVERFLOW");
+  }),
+};

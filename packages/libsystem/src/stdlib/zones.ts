@@ -1,0 +1,138 @@
+import {
+  type Address,
+  type CType,
+  type CTypes,
+  type Exports,
+  type Guest,
+  guestState,
+  type HostFunction,
+  hostFunction,
+  none,
+  PAGE_SIZE,
+  ptr,
+  sizeT,
+  uint,
+  uint64,
+  unmodelled,
+} from "@premain/phase/guest";
+import { named } from "../symbols.ts";
+import { allocatePointers, constantText, readText } from "../text.ts";
+import { allocate, allocateAligned, allocateZeroed, reallocate } from "./malloc.ts";
+
+const ZONE_SIZE = 200;
+const NAME = 72;
+const VERSION = 104;
+/** The first version with `memalign` and `free_definite_size`. */
+const ZONE_VERSION = 6;
+
+/** The entries of `malloc_zone_t`, by offset. Each takes the zone first. Every zone draws on the one heap. */
+const ENTRIES = {
+  size: [16, hostFunction([ptr, ptr], sizeT, ({ heap }, _zone, block) => heap.sizeOf(block))],
+  malloc: [24, hostFunction([ptr, sizeT], ptr, (guest, _zone, size) => allocate(guest, size))],
+  calloc: [
+    32,
+    hostFunction([ptr, sizeT, sizeT], ptr, (guest, _zone, count, size) => allocateZeroed(guest, count, size)),
+  ],
+  valloc: [40, hostFunction([ptr, sizeT], ptr, (guest, _zone, size) => allocate(guest, size, PAGE_SIZE))],
+  free: [48, hostFunction([ptr, ptr], none, ({ heap }, _zone, block) => heap.free(block))],
+  realloc: [
+    56,
+    hostFunction([ptr, ptr, sizeT], ptr, (guest, _zone, block, size) => reallocate(guest, block, size)),
+  ],
+  memalign: [
+    112,
+    hostFunction([ptr, sizeT, sizeT], ptr, (guest, _zone, alignment, size) =>
+      allocateAligned(guest, alignment, size),
+    ),
+  ],
+} satisfies Record<string, [number, HostFunction]>;
+
+const UNMODELLED_ENTRIES = { destroy: 64, batch_malloc: 80, batch_free: 88, introspect: 96 };
+const FREE_DEFINITE_SIZE = 120;
+
+const zones = guestState((guest) => {
+  const { heap, memory } = guest;
+  const defaultZone = heap.allocate(ZONE_SIZE);
+  for (const [name, [offset, implementation]] of Object.entries(ENTRIES))
+    memory.setPointer(defaultZone + offset, guest.addFunction(`default_zone_${name}`, implementation));
+  for (const [name, offset] of Object.entries(UNMODELLED_ENTRIES))
+    memory.setPointer(defaultZone + offset, guest.addUnmodelled(`malloc_zone_t.${name}`));
+  memory.copy(defaultZone + FREE_DEFINITE_SIZE, defaultZone + ENTRIES.free[0], 8);
+  memory.setU32(defaultZone + VERSION, ZONE_VERSION);
+  const template = memory.bytes(defaultZone, ZONE_SIZE).slice();
+  memory.setPointer(defaultZone + NAME, constantText(guest, "DefaultMallocZone"));
+  return { defaultZone, template, registered: [defaultZone] };
+});
+
+function createZone(guest: Guest): Address {
+  const zone = guest.heap.allocate(ZONE_SIZE);
+  guest.memory.write(zone, zones(guest).template);
+  zones(guest).registered.push(zone);
+  return zone;
+}
+
+function unregister(guest: Guest, zone: Address): void {
+  const state = zones(guest);
+  state.registered = state.registered.filter((other) => other !== zone);
+}
+
+/** `malloc_zone_malloc` and its like go through the zone's table, which a program may have filled itself. */
+function throughZone(name: keyof typeof ENTRIES): Exports {
+  const [offset, { parameters }] = ENTRIES[name];
+  const rest: CTypes = parameters.slice(1).map(() => uint64);
+  const call = hostFunction([ptr, ...rest] as CTypes, uint64 as CType<unknown>, (guest, zone, ...args) =>
+    guest.call(
+      guest.memory.pointer((zone as Address) + offset),
+      [ptr, ...rest] as CTypes,
+      uint64,
+      zone,
+      ...args,
+    ),
+  );
+  return named(`malloc_zone_${name} malloc_type_zone_${name}`, call);
+}
+
+const purgeable = guestState((guest) => ({ zone: createZone(guest) }));
+
+/** `<malloc/malloc.h>`. */
+export const zonesHeader: Exports = {
+  ...Object.assign(
+    {},
+    ...(["malloc", "calloc", "valloc", "free", "realloc", "memalign"] as const).map(throughZone),
+  ),
+  malloc_default_zone: hostFunction([], ptr, (guest) => zones(guest).defaultZone),
+  malloc_default_purgeable_zone: hostFunction([], ptr, (guest) => purgeable(guest).zone),
+  malloc_create_zone: hostFunction([], ptr, createZone),
+  malloc_destroy_zone: hostFunction([ptr], none, unregister),
+  malloc_zone_register: hostFunction([ptr], none, (guest, zone) => void zones(guest).registered.push(zone)),
+  malloc_zone_unregister: hostFunction([ptr], none, (guest, zone) =>
+    zone === zones(guest).defaultZone
+      ? unmodelled("replacing the default malloc zone")
+      : unregister(guest, zone),
+  ),
+  malloc_get_all_zones: hostFunction(
+    [uint, ptr, ptr, ptr],
+    uint,
+    (guest, _task, _reader, listAt, countAt) => {
+      const { registered } = zones(guest);
+      guest.memory.setPointer(listAt, allocatePointers(guest, registered));
+      guest.memory.setU32(countAt, registered.length);
+      return 0;
+    },
+  ),
+  malloc_zone_from_ptr: hostFunction([ptr], ptr, function* (guest, block) {
+    for (const zone of zones(guest).registered)
+      if (yield* guest.call(guest.memory.pointer(zone + ENTRIES.size[0]), [ptr, ptr], sizeT, zone, block))
+        return zone;
+    return 0;
+  }),
+  malloc_set_zone_name: hostFunction([ptr, ptr], none, (guest, zone, name) =>
+    guest.memory.setPointer(zone + NAME, name && constantText(guest, readText(guest.memory, name))),
+  ),
+  malloc_get_zone_name: hostFunction([ptr], ptr, ({ memory }, zone) => memory.pointer(zone + NAME)),
+  // Nothing is ever purged, and the heap keeps no cache to give back.
+  ...named(
+    "malloc_make_purgeable malloc_make_nonpurgeable malloc_zone_pressure_relief",
+    hostFunction([], sizeT, () => 0),
+  ),
+};
