@@ -98,7 +98,7 @@ export interface ThrownObject {
 }
 
 /**
- * What libobjc needs from libc++abi. The model "libc++" provides it. Each task must be reached from the host
+ * What libobjc needs from libc++abi. The model "libc++abi" provides it. Each task must be reached from the host
  * function that the guest called, with the callee-saved registers as the guest left them.
  */
 export interface Exceptions {
