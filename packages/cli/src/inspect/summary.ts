@@ -47,7 +47,7 @@ export function summarize(image: MachO) {
 export function printSummary(image: MachO, output: Output): void {
   const { platforms, fixups, objc, flags, ...summary } = summarize(image);
   for (const { platform, minOS, sdk } of platforms)
-    field(output, "Platform", `${platform} ${minOS} (SDK ${sdk})`);
+    field(output, "Platform", `${platform} ${minOS}${sdk === "0.0" ? "" : ` (SDK ${sdk})`}`);
   field(output, "Install name", summary.installName);
   field(output, "UUID", summary.uuid);
   field(output, "Entry point", summary.entryPoint);

@@ -42,6 +42,7 @@ export class ChainWalker {
   readonly #addends: readonly Addend[];
   /** What turns a plain rebase's stored target into an offset from the image base. */
   readonly #bias: number;
+  #links = 0;
 
   constructor(
     builder: FixupBuilder,
@@ -66,6 +67,7 @@ export class ChainWalker {
     const { layout, stride } = this.#format;
     const data = this.#data;
     for (let within = start, next = 1; next !== 0; within += next * stride) {
+      if (++this.#links > data.length >>> 2) throw data.malformed("its chains cross each other", within);
       const offset = this.#segmentOffset + within;
       if (layout === "32") next = this.#pointer32(offset, data.u32(within));
       else if (layout === "64") next = this.#pointer64(offset, data.high32(within), data.low32(within));

@@ -7,6 +7,8 @@ const START_NONE = 0xffff;
 /** In a page's start, the rest is an index to a list of starts. In that list, it marks the last. */
 const START_MULTI = 0x8000;
 
+const SEGMENT_LIMIT = 255;
+
 const IMPORT = 1;
 const IMPORT_ADDEND = 2;
 const IMPORT_ADDEND64 = 3;
@@ -24,7 +26,7 @@ export function readChainedFixups(builder: FixupBuilder, data: ByteView): void {
   const addends = readImports(builder, data);
   const starts = data.u32(4);
   const segmentCount = data.u32(starts);
-  data.require(starts + 4, segmentCount * 4, "the table of segments");
+  if (segmentCount > SEGMENT_LIMIT) throw data.malformed(`it lists ${segmentCount} segments`, starts);
   for (let index = 0; index < segmentCount; index++) {
     const info = data.u32(starts + 4 + index * 4);
     if (info === 0) continue;

@@ -1,6 +1,6 @@
 import type { ByteView } from "../binary/byte-view.ts";
 import { Protection, type Section } from "../commands/segment.ts";
-import type { CommandOfKind, Table } from "../commands/types.ts";
+import type { CommandOfKind } from "../commands/types.ts";
 import { CpuType } from "../container/architecture.ts";
 import type { MachO } from "../macho.ts";
 import { INDIRECT_ABSOLUTE, INDIRECT_LOCAL, indirectSymbols } from "../symbols/indirect-symbols.ts";
@@ -47,15 +47,12 @@ export class ClassicFixups {
   }
 
   read(tables: CommandOfKind<"dysymtab">): void {
-    for (const relocation of this.#relocations(tables.localRelocations)) this.#local(relocation);
-    for (const relocation of this.#relocations(tables.externalRelocations)) this.#external(relocation);
+    for (const relocation of readRelocations(this.#image, tables.localRelocations)) this.#local(relocation);
+    for (const relocation of readRelocations(this.#image, tables.externalRelocations))
+      this.#external(relocation);
     for (const { section, address, symbolIndex } of indirectSymbols(this.#image)) {
       this.#indirect(section, address - this.#image.preferredAddress, symbolIndex);
     }
-  }
-
-  #relocations(table: Table): Iterable<Relocation> {
-    return readRelocations(this.#image, table);
   }
 
   /** The stored bytes that a fixup rewrites. */
@@ -99,8 +96,8 @@ export class ClassicFixups {
     const location = this.#location(offset, size);
     const symbol = image.symbols.at(target);
     let addend = size === 8 ? location.u64(0) : BigInt(location.u32(0));
-    // The linker stored the symbol's address too, if it was prebound or is a weak definition of this image.
-    if (symbol.kind === "prebound" || symbol.kind === "section") {
+    // Prebinding added the address that the symbol then had.
+    if (image.hasFlag("PREBOUND")) {
       const thumb = symbol.kind === "section" && symbol.description & N_ARM_THUMB_DEF;
       addend -= symbol.value + (thumb ? 1n : 0n);
     }

@@ -9,9 +9,16 @@ import { BindKind, type Fixups } from "./types.ts";
 /** These keep the load commands of a linked image, or none, but nothing in them is ever fixed up. */
 const NEVER_LOADED: ReadonlySet<string> = new Set(["object", "core", "dsym", "dylib-stub"]);
 
+/** Linkers allow 255 sections. Finding the place of a fixup walks these lists, so their length is bounded. */
+const SECTION_LIMIT = 1024;
+
 export function readFixups(image: MachO): Fixups {
   const builder = new FixupBuilder(image);
   if (NEVER_LOADED.has(image.header.fileType)) return builder.finish("none");
+
+  if (image.segments.length + image.sections.length > SECTION_LIMIT) {
+    throw image.view.malformed(`it has over ${SECTION_LIMIT} segments and sections`, image.header.size);
+  }
 
   const chains = image.linkeditData("LC_DYLD_CHAINED_FIXUPS");
   if (chains) {

@@ -32,12 +32,17 @@ const RELATIVE_METHOD_SIZE = 12;
 const POINTER_ALIGNED = 0xffff_ffff;
 
 /** The entries of an `entsize_list_tt`: a size, a count, then the entries. */
-function entries(reader: AnyReader, list: number, size: number, minimumSize: number): number[] {
+function entries<Entry>(
+  reader: AnyReader,
+  list: number,
+  size: number,
+  minimumSize: number,
+  read: (entry: number) => Entry,
+): Entry[] {
   const count = reader.u32(list + 4);
   if (count > 0 && size < minimumSize)
     throw reader.malformed(`a list has entries of only ${size} bytes`, list);
-  reader.require(list, 8 + count * size);
-  return Array.from({ length: count }, (_, index) => list + 8 + index * size);
+  return reader.array(list + 8, count, size, read);
 }
 
 /** Here and below, `field` is where the pointer to the list lies. */
@@ -47,12 +52,10 @@ export function readMethods(reader: AnyReader, field: number): ObjcMethod[] {
   const header = reader.u32(list);
   const size = header & METHOD_SIZE_MASK;
   if (header & RELATIVE_METHODS) {
-    return entries(reader, list, size, RELATIVE_METHOD_SIZE).map((entry) =>
-      readRelativeMethod(reader, entry),
-    );
+    return entries(reader, list, size, RELATIVE_METHOD_SIZE, (entry) => readRelativeMethod(reader, entry));
   }
   const word = reader.pointerSize;
-  return entries(reader, list, size, 3 * word).map((entry) => ({
+  return entries(reader, list, size, 3 * word, (entry) => ({
     name: reader.string(entry),
     types: reader.string(entry + word),
     implementation: reader.local(entry + 2 * word),
@@ -73,7 +76,7 @@ export function readIvars(reader: AnyReader, field: number): ObjcIvar[] {
   const list = reader.local(field);
   if (list === undefined) return [];
   const word = reader.pointerSize;
-  return entries(reader, list, reader.u32(list), 3 * word + 8).map((entry) => {
+  return entries(reader, list, reader.u32(list), 3 * word + 8, (entry) => {
     const alignment = reader.u32(entry + 3 * word);
     return {
       name: reader.string(entry + word),
@@ -96,7 +99,7 @@ export function readProperties(reader: AnyReader, field: number): ObjcProperty[]
   const list = reader.local(field);
   if (list === undefined) return [];
   const word = reader.pointerSize;
-  return entries(reader, list, reader.u32(list), 2 * word).map((entry) => ({
+  return entries(reader, list, reader.u32(list), 2 * word, (entry) => ({
     name: reader.string(entry),
     attributes: reader.string(entry + word),
   }));
@@ -107,8 +110,5 @@ export function readProtocolList<Foreign>(reader: ObjcReader<Foreign>, field: nu
   const list = reader.local(field);
   if (list === undefined) return [];
   const word = reader.pointerSize;
-  const count = reader.word(list);
-  if (count < 0) throw reader.malformed("a protocol list has a negative count", list);
-  reader.require(list, (count + 1) * word);
-  return Array.from({ length: count }, (_, index) => reader.pointer(list + (index + 1) * word));
+  return reader.array(list + word, reader.word(list), word, (entry) => reader.pointer(entry));
 }

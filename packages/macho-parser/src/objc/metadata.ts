@@ -73,12 +73,12 @@ export class ObjcMetadata<Foreign> {
   }
 
   selectorReferences(): ObjcReference<string>[] {
-    return this.#slots("selrefs").map((offset) => ({ offset, target: this.#reader.string(offset) }));
+    return this.#slots("selrefs", (offset) => ({ offset, target: this.#reader.string(offset) }));
   }
 
   /** The raw entries of any list, such as `classrefs`, `superrefs` or `protorefs`. */
   references(list: ObjcList): ObjcReference<Pointer<Foreign>>[] {
-    return this.#slots(list).map((offset) => ({ offset, target: this.#reader.pointer(offset) }));
+    return this.#slots(list, (offset) => ({ offset, target: this.#reader.pointer(offset) }));
   }
 
   classAt(offset: number): ObjcClass<Foreign> {
@@ -89,15 +89,15 @@ export class ObjcMetadata<Foreign> {
     return new ObjcProtocol(this.#reader, offset);
   }
 
-  #slots(list: ObjcList): number[] {
+  #slots<Entry>(list: ObjcList, read: (offset: number) => Entry): Entry[] {
     const { image, pointerSize } = this.#reader;
     const start = (dataSection(image, list)?.address ?? 0) - image.preferredAddress;
-    return Array.from({ length: this.count(list) }, (_, index) => start + index * pointerSize);
+    return this.#reader.array(start, this.count(list), pointerSize, read);
   }
 
   /** An entry that is null, or was coalesced with another image's, defines nothing here. */
   #definitions(list: ObjcList): number[] {
-    return this.#slots(list).flatMap((slot) => this.#reader.local(slot) ?? []);
+    return this.#slots(list, (slot) => this.#reader.local(slot)).filter((offset) => offset !== undefined);
   }
 }
 

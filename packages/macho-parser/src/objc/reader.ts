@@ -1,4 +1,5 @@
 import { hex, MalformedImage } from "../binary/malformed-image.ts";
+import { TextBudget } from "../binary/text-budget.ts";
 import type { Encryption } from "../commands/types.ts";
 import type { MachO } from "../macho.ts";
 import type { Pointer, PointerSource } from "./pointers.ts";
@@ -11,6 +12,8 @@ export class ObjcReader<Foreign> {
   readonly #encryption: Encryption | undefined;
   /** A program that cannot slide has no rebases: it stores its pointers as they are. */
   readonly #fixedAddress: boolean;
+  /** Set while a list is being read. */
+  #budget?: TextBudget;
 
   constructor(image: MachO, source: PointerSource<Foreign>) {
     this.image = image;
@@ -24,9 +27,21 @@ export class ObjcReader<Foreign> {
     return new MalformedImage(`Objective-C metadata: ${problem}`, this.image.fileOffsetOf(offset));
   }
 
-  /** Checks that the file stores this many bytes here, before a count from the file is trusted. */
-  require(offset: number, size: number): void {
-    this.image.view.require(this.image.fileOffsetOf(offset, size), size, "Objective-C metadata");
+  /** Reads each entry of an array, once the file is known to store them all. */
+  array<Entry>(start: number, count: number, size: number, read: (entry: number) => Entry): Entry[] {
+    if (count === 0) return [];
+    if (count < 0) throw this.malformed("a list has a negative count", start);
+    this.image.view.require(
+      this.image.fileOffsetOf(start, count * size),
+      count * size,
+      "an Objective-C list",
+    );
+    this.#budget = new TextBudget("an Objective-C list", this.image.bytes.length);
+    try {
+      return Array.from({ length: count }, (_, index) => read(start + index * size));
+    } finally {
+      this.#budget = undefined;
+    }
   }
 
   u32(offset: number): number {
@@ -73,9 +88,10 @@ export class ObjcReader<Foreign> {
   }
 
   text(offset: number): string {
-    return this.isEncrypted(offset)
-      ? `<encrypted ${hex(offset)}>`
-      : this.image.view.cString(this.image.fileOffsetOf(offset));
+    if (this.isEncrypted(offset)) return `<encrypted ${hex(offset)}>`;
+    const text = this.image.view.cString(this.image.fileOffsetOf(offset));
+    this.#budget?.spend(text.length);
+    return text;
   }
 
   /** The string that the pointer at `offset` leads to. Swift leaves some null, which read as empty. */

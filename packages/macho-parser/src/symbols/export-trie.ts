@@ -1,5 +1,6 @@
 import { type ByteView, decodeText } from "../binary/byte-view.ts";
 import { Cursor } from "../binary/cursor.ts";
+import { TextBudget } from "../binary/text-budget.ts";
 import type { Export, Exports, ExportTarget } from "./exports.ts";
 
 const KIND_MASK = 0x03;
@@ -12,8 +13,8 @@ const STUB_AND_RESOLVER = 0x10;
 /** An edge with an empty label uses up none of the name, so only a count can end a cycle of them. */
 const EMPTY_EDGE_LIMIT = 128;
 
-/** Shared prefixes let a small trie spell a quadratic amount of text. Real ones expand under 20 times. */
-const EXPANSION_LIMIT = 256;
+/** How many times its own size a large trie may spell. */
+const EXPANSION_LIMIT = 32;
 
 const encoder = new TextEncoder();
 
@@ -66,7 +67,7 @@ export class ExportTrie implements Exports {
     const name = new Uint8Array(trie.length);
     /** For each node on the path: its next edge, the edges left, and the length of its name. */
     const path: number[] = [];
-    let budget = trie.length * EXPANSION_LIMIT;
+    const budget = new TextBudget(trie.label, trie.length * EXPANSION_LIMIT);
 
     for (let length = 0; ; ) {
       if (visited[cursor.position]) throw cursor.malformed("a node is reached twice");
@@ -79,8 +80,7 @@ export class ExportTrie implements Exports {
         entry.name = decodeText(name, 0, length);
         found.push(entry as Export);
       }
-      budget -= length + exportSize;
-      if (budget < 0) throw cursor.malformed(`its names are over ${EXPANSION_LIMIT} times its size`);
+      budget.spend(length + Math.abs(exportSize));
       cursor.position = children;
 
       let edges = cursor.byte();

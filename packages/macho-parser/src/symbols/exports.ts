@@ -1,4 +1,5 @@
 import { decodeText } from "../binary/byte-view.ts";
+import { TextBudget } from "../binary/text-budget.ts";
 import type { MachO } from "../macho.ts";
 import { ExportTrie } from "./export-trie.ts";
 
@@ -30,11 +31,13 @@ export function readExports(image: MachO): Exports {
 /** Before export tries, an image exported the external definitions of its symbol table. */
 function symbolTableExports(image: MachO): Exports {
   const byName = new Map<string, Export>();
+  const budget = new TextBudget("the symbol table", image.bytes.length);
   for (const symbol of image.symbols) {
     if (!symbol.external || symbol.privateExternal) continue;
     const { address, weakDefinition: weak } = symbol;
     if (address === undefined && symbol.kind !== "absolute") continue;
     const { name } = symbol;
+    budget.spend(name.length);
     byName.set(
       name,
       address === undefined
