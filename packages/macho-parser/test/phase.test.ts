@@ -75,6 +75,7 @@ describe("exec", () => {
   test("check judges every version that has hardware for the slice", () => {
     const old = signed(builtFor(program(), "macOS", version(10, 13), version(14)));
     expect(exec(old, { purpose: "check" }).plan.os).toEqual({ oldest: version(11), newest: NEWEST_OS });
+    expect(exec(old, { purpose: "check", minimumOS: version(12) }).plan.os.oldest).toBe(version(12));
     expect(exec(bytesOf("fat"), { purpose: "check", arch: "x86_64" })).toMatchObject({
       plan: { file: { arch: "x86_64" } },
       diagnostics: [],

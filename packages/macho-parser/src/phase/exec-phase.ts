@@ -4,7 +4,6 @@ import {
   definePhase,
   type ExecPlan,
   formatVersion,
-  type GuestTask,
   type ImageFile,
   InputError,
   type Phase,
@@ -12,6 +11,7 @@ import {
   type PlanOptions,
   type VersionRange,
 } from "@premain/phase";
+import { type GuestTask, immediately } from "@premain/phase/guest";
 import { identify, MalformedImage, type Slice, slices } from "../index.ts";
 import { type Fault, judge } from "./fault.ts";
 import { describeImage, openSlice } from "./image-file.ts";
@@ -43,17 +43,15 @@ export function machoParser(): Phase<ExecPlan, never, "macho-parser"> {
     },
     *apply({ path, file }, { guest, batch }): GuestTask {
       if (batch.kind === "dlopen") return;
+      // The kernel's checks were made in the plan, and image-loader maps the segments.
       const activate = guest.span(
         { kind: "step", name: "exec_mach_imgact", detail: `${file.arch} slice for ${file.platform}` },
-        nothing(),
+        immediately(() => {}),
       );
       yield* guest.span({ kind: "step", name: "execve", detail: path }, activate);
     },
   });
 }
-
-/** The kernel's checks were made in the plan, and image-loader maps the segments. */
-function* nothing(): GuestTask {}
 
 function planExec({ options, files, report }: PlanContext): ExecPlan {
   const name = posix.basename(options.executable);
@@ -110,10 +108,10 @@ function chooseSlice(name: string, bytes: Uint8Array, { arch, purpose }: PlanOpt
 }
 
 /** A launch is on the newest system that runs the slice; `check` covers all of them from the program's minimum. */
-function judgedVersions(file: ImageFile, { os, purpose }: PlanOptions): VersionRange {
+function judgedVersions(file: ImageFile, { os, minimumOS = 0, purpose }: PlanOptions): VersionRange {
   if (os !== undefined) return { oldest: os, newest: os };
   const running = versionsRunning(file);
-  const oldest = Math.max(running.oldest, file.minOS);
+  const oldest = Math.max(running.oldest, file.minOS, minimumOS);
   const newest = Math.max(running.newest, oldest);
   return { oldest: purpose === "check" ? oldest : newest, newest };
 }
