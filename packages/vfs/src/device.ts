@@ -63,7 +63,7 @@ export interface Device {
   reveal(path: string): void;
   /** What the guest sees. Call it once. */
   fileSystem(folders: ProcessFolders): GuestFileSystem;
-  /** Closes the files that the guest left open. */
+  /** Writes back the guest's shared mappings and closes its files. Call it while the guest's memory is intact. */
   close(): void;
 }
 

@@ -31,6 +31,11 @@ export class DescriptorTable {
     for (const name of STANDARD_STREAMS) this.add(new StandardStream(guest, name));
   }
 
+  /** Wakes the threads that wait on the table: a pipe or a lock has changed. */
+  announce(): void {
+    this.#guest.threads.wake(this);
+  }
+
   has(descriptor: number): boolean {
     return this.#entries[descriptor] !== undefined;
   }
@@ -84,7 +89,8 @@ export class DescriptorTable {
     if (existing !== undefined) return this.add(this.file(existing), closeOnExec);
     const access = flags & OpenFlag.accessMode;
     if (access === OpenFlag.accessMode) throw new FileError("EINVAL");
-    if (flags & OpenFlag.noFollowAny) unmodelled("open with O_NOFOLLOW_ANY");
+    if (flags & (OpenFlag.noFollowAny | OpenFlag.resolveBeneath))
+      unmodelled("open with O_NOFOLLOW_ANY or O_RESOLVE_BENEATH");
 
     const files = fileSystem(this.#guest);
     const create = (flags & OpenFlag.create) !== 0;
@@ -92,13 +98,15 @@ export class DescriptorTable {
     this.#lowestFree(0);
     if (flags & OpenFlag.symlink && !create && files.stat(path, { noFollow: true }).kind === "symlink")
       unmodelled("open of a symlink with O_SYMLINK");
-    if (flags & OpenFlag.directory && files.stat(path).kind !== "directory") throw new FileError("ENOTDIR");
+    const noFollow = (flags & OpenFlag.noFollow) !== 0;
+    if (flags & OpenFlag.directory && files.stat(path, { noFollow }).kind !== "directory")
+      throw new FileError("ENOTDIR");
     const handle = files.open(path, {
       write: access !== OpenFlag.readOnly,
       create,
       exclusive: (flags & OpenFlag.exclusive) !== 0,
       truncate: (flags & OpenFlag.truncate) !== 0,
-      noFollow: (flags & OpenFlag.noFollow) !== 0,
+      noFollow,
       permissions,
     });
     return this.add(new DiskFile(this.#guest, handle, access | (flags & STATUS_FLAGS)), closeOnExec);
@@ -131,7 +139,8 @@ export class DescriptorTable {
   close(descriptor: number): number {
     const file = this.file(descriptor);
     this.#entries[descriptor] = undefined;
-    if (--file.references === 0) file.close();
+    file.release();
+    this.announce();
     return 0;
   }
 }

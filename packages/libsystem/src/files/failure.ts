@@ -1,9 +1,21 @@
-import { type Guest, type GuestTask, isFileError } from "@premain/phase/guest";
-import { Errno } from "../errno.ts";
+import {
+  type Address,
+  type Arguments,
+  type CType,
+  type CTypes,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  hostFunction,
+  int,
+  isFileError,
+  ptr,
+} from "@premain/phase/guest";
+import { fail } from "../errno.ts";
 
-function fail(guest: Guest, error: unknown): void {
+function failWith(guest: Guest, error: unknown): -1 {
   if (!isFileError(error)) throw error;
-  guest.errno = Errno[error.code];
+  return fail(guest, error.code);
 }
 
 /** C's convention for a file operation: a `FileError` sets `errno`, and the result is then -1. */
@@ -11,8 +23,7 @@ export function withErrno(guest: Guest, operation: () => number): number {
   try {
     return operation();
   } catch (error) {
-    fail(guest, error);
-    return -1;
+    return failWith(guest, error);
   }
 }
 
@@ -21,7 +32,42 @@ export function* taskWithErrno(guest: Guest, task: GuestTask<number>): GuestTask
   try {
     return yield* task;
   } catch (error) {
-    fail(guest, error);
-    return -1;
+    return failWith(guest, error);
   }
+}
+
+type Body<P extends CTypes, R> = (guest: Guest, ...args: Arguments<P>) => R;
+
+/** A C function that gives -1 and sets `errno` when its body throws a `FileError`. */
+export function valueCall<const P extends CTypes>(
+  parameters: P,
+  returns: CType<number>,
+  body: Body<P, number | GuestTask<number>>,
+): HostFunction {
+  return hostFunction(parameters, returns, (guest, ...args) => {
+    try {
+      const result = body(guest, ...args);
+      return typeof result === "number" ? result : taskWithErrno(guest, result);
+    } catch (error) {
+      return failWith(guest, error);
+    }
+  });
+}
+
+/** A {@link valueCall} that gives 0 when it succeeds. */
+export function statusCall<const P extends CTypes>(parameters: P, body: Body<P, void>): HostFunction {
+  return valueCall(parameters, int, (guest, ...args) => {
+    body(guest, ...args);
+    return 0;
+  });
+}
+
+/** A {@link valueCall} that gives a null pointer when it fails. */
+export function pointerCall<const P extends CTypes>(parameters: P, body: Body<P, Address>): HostFunction {
+  return hostFunction(parameters, ptr, (guest, ...args) =>
+    Math.max(
+      0,
+      withErrno(guest, () => body(guest, ...args)),
+    ),
+  );
 }

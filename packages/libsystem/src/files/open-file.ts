@@ -1,6 +1,7 @@
 import {
   FileError,
   type FileHandle,
+  type FileKind,
   type FileStatus,
   type Guest,
   type GuestTask,
@@ -27,6 +28,7 @@ export const OpenFlag = {
   directory: 0x100000,
   symlink: 0x200000,
   closeOnExec: 0x1000000,
+  resolveBeneath: 0x1000,
   noFollowAny: 0x20000000,
 } as const;
 
@@ -35,6 +37,8 @@ export abstract class OpenFile {
   /** The access mode and the status flags, as `F_GETFL` gives them. */
   flags: number;
   references = 0;
+  /** Cleared by `F_SETNOSIGPIPE`. */
+  raisesBrokenPipe = true;
 
   constructor(flags: number) {
     this.flags = flags;
@@ -53,36 +57,47 @@ export abstract class OpenFile {
     return true;
   }
 
+  /** Whether the other end is gone. */
+  get isHungUp(): boolean {
+    return false;
+  }
+
+  /** Drops one reference, and closes the file with the last. */
+  release(): void {
+    if (--this.references === 0) this.close();
+  }
+
   abstract read(buffer: Uint8Array): GuestTask<number>;
   abstract write(bytes: Uint8Array): void;
   abstract stat(): FileStatus;
-  close(): void {}
+  protected close(): void {}
 }
 
 /** A file, directory or device of the file system. */
 export class DiskFile extends OpenFile {
   readonly handle: FileHandle;
+  readonly kind: FileKind;
+  readonly inode: number;
   position = 0;
   readonly #guest: Guest;
-  readonly #isDevice: boolean;
 
   constructor(guest: Guest, handle: FileHandle, flags: number) {
     super(flags);
     this.#guest = guest;
     this.handle = handle;
-    this.#isDevice = handle.stat().kind === "device";
+    ({ kind: this.kind, inode: this.inode } = handle.stat());
   }
 
   readAt(buffer: Uint8Array, position: number): number {
     const count = this.handle.read(buffer, position);
-    if (count > 0 && !this.#isDevice) this.#guest.work("file-read", count, this.handle.path);
+    if (count > 0 && this.kind === "file") this.#guest.work("file-read", count, this.handle.path);
     return count;
   }
 
   writeAt(bytes: Uint8Array, position: number): void {
     if (bytes.length === 0) return;
     this.handle.write(bytes, position);
-    if (!this.#isDevice) this.#guest.work("file-write", bytes.length, this.handle.path);
+    if (this.kind === "file") this.#guest.work("file-write", bytes.length, this.handle.path);
   }
 
   read(buffer: Uint8Array): GuestTask<number> {
@@ -103,7 +118,7 @@ export class DiskFile extends OpenFile {
     return this.handle.stat();
   }
 
-  override close(): void {
+  protected override close(): void {
     this.handle.close();
   }
 }

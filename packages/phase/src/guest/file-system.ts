@@ -2,12 +2,15 @@ import { type Service, service } from "./guest.ts";
 
 /** The `errno` values that file operations fail with, by name. */
 export type FileErrorCode =
+  | "E2BIG"
   | "EACCES"
   | "EAGAIN"
   | "EBADF"
   | "EBUSY"
   | "EEXIST"
+  | "EFAULT"
   | "EFBIG"
+  | "EILSEQ"
   | "EINVAL"
   | "EIO"
   | "EISDIR"
@@ -98,6 +101,14 @@ export interface OpenOptions {
   readonly permissions?: number;
 }
 
+/** Memory that stands for a part of a file, as a shared mapping does. */
+export interface SharedView {
+  /** Writes to the file what has changed in the memory. */
+  writeBack(): void;
+  /** Writes back, and parts the memory from the file. */
+  release(): void;
+}
+
 /** An open file or directory. It has no position, and stays usable after the file is removed. */
 export interface FileHandle {
   /** The real path. It follows the guest's renames. */
@@ -109,6 +120,11 @@ export interface FileHandle {
   write(bytes: Uint8Array, position: number): void;
   truncate(size: number): void;
   setAttributes(attributes: Partial<FileAttributes>): void;
+  /**
+   * Fills zeroed memory from the file and keeps the two in step: the guest's writes to the file show in it, and its
+   * changes reach the file before any read and when the process ends, however it ends. Release it before closing.
+   */
+  share(memory: Uint8Array, position: number, writable: boolean): SharedView;
   close(): void;
 }
 

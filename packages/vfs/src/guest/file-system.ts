@@ -157,7 +157,7 @@ export class SandboxedFileSystem implements GuestFileSystem {
       return openFiles.add(
         file,
         { path: posix.join(directory.path, name), kind: "file", storage: directory.storage },
-        write,
+        { write },
       );
     }
 
@@ -169,16 +169,15 @@ export class SandboxedFileSystem implements GuestFileSystem {
     if (node.kind === "directory" && changes) throw new FileError("EISDIR");
     if (changes) this.#requireWritable(place);
     else requirePermission(place, 4);
-    const file = node.open(changes);
-    const handle = openFiles.add(file, { path: place.path, kind: node.kind, storage }, write);
-    if (truncate) file.truncate(0);
-    return handle;
+    return openFiles.add(node.open(changes), { path: place.path, kind: node.kind, storage }, options);
   }
 
   readFile(path: string): Uint8Array {
     const place = this.#existing(path);
     requirePermission(place, 4);
-    if (place.node.status().size > MAX_WHOLE_FILE) throw new FileError("EFBIG");
+    const status = place.node.status();
+    if (status.size > MAX_WHOLE_FILE) throw new FileError("EFBIG");
+    this.#around.openFiles.settle(status);
     const bytes = place.node.bytes();
     return place.node instanceof HostNode ? bytes : new Uint8Array(bytes);
   }

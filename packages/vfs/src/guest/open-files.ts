@@ -1,7 +1,14 @@
-import { FileError, type FileHandle, type FileKind, type FileStatus } from "@premain/phase/guest";
+import {
+  FileError,
+  type FileHandle,
+  type FileKind,
+  type FileStatus,
+  type OpenOptions,
+} from "@premain/phase/guest";
 import { isWithin } from "../host-paths.ts";
 import { type Storage, statusOn } from "../namespace.ts";
 import { type NodeStatus, type OpenNode, readOnly } from "../trees/node.ts";
+import { SharedViews } from "./shared-views.ts";
 
 export interface Location {
   readonly path: string;
@@ -19,6 +26,7 @@ export class OpenFiles {
   readonly #handles = new Set<FileHandle & { path: string }>();
   readonly #hostInodes = new Map<string, number>();
   readonly #memoryInodes = new WeakMap<object, number>();
+  readonly #views = new SharedViews();
   #lastInode = 1;
 
   /** Numbered in the order that they are met, so that they are the same on every host. */
@@ -36,25 +44,50 @@ export class OpenFiles {
     return { ...rest, kind, device: storage.device, inode: this.#inode(identity) };
   }
 
-  add(node: OpenNode, { path, kind, storage }: Location, writable: boolean): FileHandle {
+  /** Brings a file up to date with its shared mappings, before it is read other than through a handle. */
+  settle(status: NodeStatus): void {
+    this.#views.beforeRead(this.#inode(status.identity));
+  }
+
+  add(
+    node: OpenNode,
+    { path, kind, storage }: Location,
+    { write = false, truncate }: OpenOptions,
+  ): FileHandle {
+    const inode = this.#inode(node.status().identity);
+    const views = this.#views;
     // The host gives a closed descriptor's number to the next file that anything in this process opens.
     const whileOpen = (allowed = true): OpenNode => {
       if (!allowed || !this.#handles.has(handle)) throw new FileError("EBADF");
       return node;
     };
+    const resize = (file: OpenNode, size: number): void => {
+      const before = views.has(inode) ? file.status().size : size;
+      file.truncate(size);
+      views.afterChange(inode, Math.min(before, size), Math.max(before, size));
+    };
     const handle: FileHandle & { path: string } = {
       path,
       stat: () => this.describe(whileOpen().status(), kind, storage),
-      read: (buffer, position) => whileOpen().read(buffer, checkOffset(position)),
-      write: (bytes, position) => whileOpen(writable).write(bytes, checkOffset(position)),
-      truncate: (size) => whileOpen(writable).truncate(checkOffset(size)),
+      read(buffer, position) {
+        views.beforeRead(inode, checkOffset(position), position + buffer.length);
+        return whileOpen().read(buffer, position);
+      },
+      write(bytes, position) {
+        whileOpen(write).write(bytes, checkOffset(position));
+        views.afterChange(inode, position, position + bytes.length);
+      },
+      truncate: (size) => resize(whileOpen(write), checkOffset(size)),
       setAttributes: (attributes) =>
         storage.access === "write" ? whileOpen().setAttributes(attributes) : readOnly(),
+      share: (memory, position, writable) =>
+        views.add(inode, whileOpen(write || !writable), memory, checkOffset(position), writable),
       close: () => {
         if (this.#handles.delete(handle)) node.close();
       },
     };
     this.#handles.add(handle);
+    if (truncate) resize(node, 0);
     return handle;
   }
 
@@ -63,7 +96,11 @@ export class OpenFiles {
   }
 
   closeAll(): void {
-    for (const handle of this.#handles) handle.close();
+    try {
+      this.#views.writeAllBack();
+    } finally {
+      for (const handle of this.#handles) handle.close();
+    }
   }
 }
 

@@ -9,7 +9,7 @@ export interface NodeStatus extends FileAttributes {
   readonly created: bigint;
 }
 
-export interface OpenNode extends Omit<FileHandle, "path" | "stat"> {
+export interface OpenNode extends Omit<FileHandle, "path" | "stat" | "share"> {
   status(): NodeStatus;
 }
 
