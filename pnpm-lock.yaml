@@ -80,6 +80,9 @@ importers:
       '@premain/profiler':
         specifier: workspace:^
         version: link:../profiler
+      '@premain/vfs':
+        specifier: workspace:^
+        version: link:../vfs
       commander:
         specifier: ^14.0.3
         version: 14.0.3
