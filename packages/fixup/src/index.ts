@@ -1,4 +1,5 @@
 import { definePhase, type FixupPlan, type Phase } from "@premain/phase";
+import manifest from "../package.json" with { type: "json" };
 import { applyFixups } from "./apply.ts";
 import { planFixups } from "./plan.ts";
 
@@ -11,7 +12,7 @@ export function fixup(): Phase<FixupPlan, "image-loader", "fixup"> {
   return definePhase({
     name: "fixup",
     needs: ["image-loader"],
-    cacheKey: "1",
+    cacheKey: `${manifest.name}@${manifest.version}`,
     plan: planFixups,
     apply: applyFixups,
   });

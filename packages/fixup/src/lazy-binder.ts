@@ -50,6 +50,6 @@ function* bindLazily(guest: Guest): GuestTask {
   }
   const target = addressOf(guest, interposed(interposing, found, client.index)) + addend;
   memory.setPointer(client.address + offset, target);
-  guest.emit({ type: "lazy-bind", image: client.index, symbol: name });
+  guest.emit({ type: "lazy-bind", image: client.index, library: found.image, symbol: name });
   yield* guest.jump(target);
 }

@@ -1,4 +1,5 @@
 import { definePhase, type ImagesPlan, type Phase } from "@premain/phase";
+import manifest from "../package.json" with { type: "json" };
 import { mapImages } from "./apply.ts";
 import { planImages } from "./plan.ts";
 
@@ -7,7 +8,7 @@ export function imageLoader(): Phase<ImagesPlan, "macho-parser", "image-loader">
   return definePhase({
     name: "image-loader",
     needs: ["macho-parser"],
-    cacheKey: "1",
+    cacheKey: `${manifest.name}@${manifest.version}`,
     plan: planImages,
     apply: mapImages,
   });

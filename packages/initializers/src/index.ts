@@ -1,4 +1,5 @@
 import { definePhase, type InitializersPlan, type Phase } from "@premain/phase";
+import manifest from "../package.json" with { type: "json" };
 import { applyInitializers } from "./apply.ts";
 import { planInitializers } from "./plan.ts";
 
@@ -7,7 +8,7 @@ export function initializers(): Phase<InitializersPlan, "image-loader" | "fixup"
   return definePhase({
     name: "initializers",
     needs: ["image-loader", "fixup"],
-    cacheKey: "1",
+    cacheKey: `${manifest.name}@${manifest.version}`,
     plan: planInitializers,
     apply: applyInitializers,
   });

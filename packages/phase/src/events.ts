@@ -30,6 +30,8 @@ export interface ViewNode {
   readonly text?: string;
   readonly hidden?: boolean;
   readonly controller?: string;
+  /** Constraints place this view. They are not solved, so `frame` is not where a device puts it. */
+  readonly unsolved?: boolean;
   readonly children: readonly ViewNode[];
 }
 
@@ -63,7 +65,7 @@ export type LaunchEvent =
       readonly stoppedBy?: string;
     }
   | { readonly type: "image-loaded" | "image-unloaded"; readonly image: number; readonly address: number }
-  | { readonly type: "lazy-bind"; readonly image: number; readonly symbol: string }
+  | { readonly type: "lazy-bind"; readonly image: number; readonly library: number; readonly symbol: string }
   | { readonly type: "output"; readonly stream: "stdout" | "stderr"; readonly bytes: Uint8Array }
   | { readonly type: "diagnostic"; readonly diagnostic: Diagnostic }
   | {

@@ -8,4 +8,5 @@ export * from "./phase.ts";
 export * from "./plans.ts";
 export * from "./platform.ts";
 export * from "./pointers.ts";
+export * from "./report.ts";
 export * from "./version.ts";

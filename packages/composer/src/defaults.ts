@@ -1,0 +1,18 @@
+import { fixup } from "@premain/fixup";
+import { foundation } from "@premain/foundation";
+import { imageLoader } from "@premain/image-loader";
+import { initializers } from "@premain/initializers";
+import { libcxx, libcxxAbi, libSystem } from "@premain/libsystem";
+import { machoParser } from "@premain/macho-parser/phase";
+import { libobjc, objcRuntimePhase } from "@premain/objc-runtime";
+import type { Phase } from "@premain/phase";
+import type { SystemLibrary } from "@premain/phase/guest";
+import { uikit, uikitLifecycle } from "@premain/uikit-lifecycle";
+
+export function defaultPhases(): Phase[] {
+  return [machoParser(), imageLoader(), fixup(), objcRuntimePhase(), initializers(), uikitLifecycle()];
+}
+
+export function defaultLibraries(): SystemLibrary[] {
+  return [libSystem, libcxxAbi, libcxx, libobjc, foundation, uikit];
+}

@@ -1,0 +1,93 @@
+import { posix } from "node:path";
+import type { Program, Target } from "@premain/app-bundle";
+import { openBareTarget } from "@premain/app-bundle/bare";
+import {
+  type ExecPlan,
+  type Files,
+  InputError,
+  type PlanOptions,
+  parseVersion,
+  type Sdk,
+  type Version,
+} from "@premain/phase";
+import { createDevice, type Device, readTrees } from "@premain/vfs";
+import { hostProgramFor } from "./host-program.ts";
+import type { CheckOptions } from "./options.ts";
+import type { Wiring } from "./wiring.ts";
+
+export const HOST_PROGRAM = "premain-host";
+
+/** One program of a target, on a device, ready to plan. */
+export interface Subject {
+  readonly program: Program;
+  readonly device: Device;
+  readonly options: Omit<PlanOptions, "purpose" | "lazyBinding">;
+  /** Reads the user's SDK through the given files, so that a closure records what was read. */
+  readonly openSdk?: (files: Files) => Sdk;
+}
+
+/** Opens a target for as long as `use` takes. */
+export async function withTarget<T>(hostPath: string, use: (target: Target) => Promise<T>): Promise<T> {
+  // A bare file needs neither the zip reader nor the plist reader.
+  const target = openBareTarget(hostPath) ?? (await import("@premain/app-bundle")).openTarget(hostPath);
+  try {
+    return await use(target);
+  } finally {
+    target.close();
+  }
+}
+
+export async function prepare(
+  wiring: Wiring,
+  target: Target,
+  program: Program,
+  given: CheckOptions,
+): Promise<Subject> {
+  const host = program.isLibrary ? hostFor(target, program) : undefined;
+  const device = createDevice({
+    mounts: target.mounts,
+    neighbours: target.neighbours,
+    root: given.root,
+    sdk: given.sdk,
+    userMounts: given.mounts,
+    extraFiles: host && { [host.path]: host.bytes },
+  });
+  const environment = Object.entries(given.env ?? {}).filter(([name]) => /^DYLD_(?!PRINT_)/.test(name));
+  return {
+    program,
+    device,
+    options: {
+      executable: host?.path ?? program.path,
+      library: host && program.path,
+      bundle: program.bundle,
+      minimumOS: program.bundle === undefined ? undefined : await minimumOS(device.files, program.bundle),
+      arch: given.arch,
+      os: given.os,
+      sdk: device.sdkPath,
+      environment: Object.fromEntries(environment.sort(([a], [b]) => (a < b ? -1 : 1))),
+      modelled: wiring.libraries.flatMap(({ installNames }) => installNames),
+    },
+  };
+}
+
+/** macOS paths ignore letter case; a device's do not. */
+export function adoptPlatform({ device }: Subject, { file }: ExecPlan): void {
+  device.caseSensitive = file.platform !== "macOS" && file.platform !== "macCatalyst";
+}
+
+function hostFor(target: Target, { name, path, hostApp }: Program): { path: string; bytes: Uint8Array } {
+  const bytes = readTrees(target.mounts).read(path);
+  if (!bytes) throw new InputError(`${name}: no such file`);
+  // The run paths that Xcode gives an app; a bare library has its neighbours in their place.
+  const runPaths = ["/usr/lib/swift", hostApp ? "@executable_path/Frameworks" : "@executable_path"];
+  return {
+    path: posix.join(hostApp ?? posix.dirname(path), HOST_PROGRAM),
+    bytes: hostProgramFor(name, bytes, path, runPaths),
+  };
+}
+
+async function minimumOS(files: Files, bundle: string): Promise<Version | undefined> {
+  const { readBundle, stringAt } = await import("@premain/app-bundle/plist");
+  const { info } = readBundle(files, bundle);
+  return parseVersion(stringAt(info, "MinimumOSVersion") ?? stringAt(info, "LSMinimumSystemVersion") ?? "");
+}
