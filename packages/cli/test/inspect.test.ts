@@ -35,6 +35,7 @@ async function run(input, options = {}) {
   return { status, text, lines: text.split("\n").map((line) => line.trim().replace(/ +/g, " ")) };
 }
 
+const padded = (value) => `0x${value.toString(16).padStart(8, "0")}`;
 const json = async (input, options) => JSON.parse((await run(input, { ...options, json: true })).text);
 
 test("the summary covers each slice, or the one asked for", async () => {
@@ -75,7 +76,7 @@ test("an archive lists its members", async () => {
 
 test("fixups get a line each", async () => {
   const image = imageOf("pointers/chained-lld");
-  const at = (name) => `0x${offsetOf(image, name).toString(16)}`;
+  const at = (name) => padded(offsetOf(image, name));
   const { lines } = await run("pointers/chained-lld", { fixups: true });
   expect(lines.filter((line) => line.startsWith("0x"))).toHaveLength(
     image.fixups.rebases.count + image.fixups.binds.count,
@@ -111,8 +112,7 @@ test("rebase lines are right for addresses of any length", async () => {
       for (const [index, target] of targets.entries())
         bytes.writeBigUInt64LE(target, original.fileOffsetOf(row + 8 * index));
       const expected = targets.map(
-        (target, index) =>
-          `0x${(base + BigInt(row + 8 * index)).toString(16)} __DATA,__data rebase 0x${target.toString(16)}`,
+        (target, index) => `${padded(base + BigInt(row + 8 * index))} __DATA,__data rebase ${padded(target)}`,
       );
       expect((await run(bytes, { fixups: true })).lines).toEqual(expect.arrayContaining(expected));
     },

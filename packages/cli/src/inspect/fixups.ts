@@ -9,7 +9,7 @@ import {
   type Rebases,
 } from "@premain/macho-parser";
 import { printable } from "./output.ts";
-import { writePlainRebases } from "./rebase-lines.ts";
+import { padAddress, type Range, writePlainRebases } from "./rebase-lines.ts";
 import { libraryPath, notes, shortName, type View } from "./view.ts";
 
 interface FixupEntry {
@@ -26,30 +26,24 @@ interface FixupEntry {
   readonly authentication?: PointerAuthentication;
 }
 
-const BIND_KINDS = {
+const BIND_KINDS: Readonly<Record<number, FixupEntry["kind"]>> = {
   [BindKind.regular]: "bind",
   [BindKind.lazy]: "lazy-bind",
   [BindKind.weak]: "weak-bind",
-} as const;
-const TYPES = {
+};
+const TYPES: Readonly<Record<number, FixupEntry["type"]>> = {
   [FixupType.textAbsolute32]: "text-absolute-32",
   [FixupType.textRelative32]: "text-relative-32",
-} as const;
+};
 const KIND_WIDTH = "lazy-bind".length;
-
-function lookUp<Value>(table: Readonly<Record<number, Value>>, key: number): Value {
-  return table[key];
-}
 
 function withTopByte(value: number, topByte: number): string {
   return hex(topByte === 0 ? value : BigInt.asUintN(64, BigInt(value) + (BigInt(topByte) << 56n)));
 }
 
-/** A stretch of the image with one name, as offsets from its base. */
-interface Place {
+/** A stretch of the image with one name. */
+interface Place extends Range {
   readonly name: string;
-  readonly start: number;
-  readonly end: number;
 }
 
 /** Turns the parser's columns into entries. */
@@ -88,7 +82,7 @@ class FixupTable {
     const addend = binds.addend[row];
     const topByte = binds.topByte[row];
     return {
-      kind: lookUp(BIND_KINDS, binds.kind[row]),
+      kind: BIND_KINDS[binds.kind[row]],
       ...this.#shared(binds, row),
       symbol: imports.name(index),
       library: libraryPath(this.#image, imports.ordinal[index]),
@@ -105,7 +99,7 @@ class FixupTable {
     return {
       address: hex(this.#image.preferredAddress + offset),
       section: this.placeOf(offset).name,
-      type: lookUp(TYPES, columns.type[row]),
+      type: TYPES[columns.type[row]],
       authentication: pointerAuthentication(columns.authentication[row]),
     };
   }
@@ -131,7 +125,7 @@ function formatValue({
     `key ${authentication.key}, diversity ${hex(authentication.diversity)}${authentication.addressDiversity ? " and address" : ""}`;
   const displacement =
     addend === "0x0" ? "" : addend.startsWith("-") ? ` - ${addend.slice(1)}` : ` + ${addend}`;
-  return `${target ?? `${shortName(library)}/${symbol}${displacement}`}${notes(weakImport && "weak import", type, signing)}`;
+  return `${target ? padAddress(target) : `${shortName(library)}/${symbol}${displacement}`}${notes(weakImport && "weak import", type, signing)}`;
 }
 
 export const fixupsView: View = {
@@ -144,7 +138,7 @@ export const fixupsView: View = {
     const between = (section: string, kind: string): string =>
       `  ${section.padEnd(28)}  ${kind.padEnd(KIND_WIDTH)}  `;
     const print = (entry: FixupEntry): void =>
-      output.line(entry.address + between(entry.section, entry.kind) + formatValue(entry));
+      output.line(padAddress(entry.address) + between(entry.section, entry.kind) + formatValue(entry));
     for (let row = 0; row < rebases.count; ) {
       const place = table.placeOf(rebases.offset[row]);
       const written = writePlainRebases(output, image, row, place, printable(between(place.name, "rebase")));

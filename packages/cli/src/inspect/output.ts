@@ -6,7 +6,7 @@ export type Write = (chunk: Uint8Array) => void;
 const CHUNK_SIZE = 1 << 16;
 
 /** Control characters, line separators, and the marks that reorder text. */
-const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 
 /** Keeps a name from a file as text: nothing in it can move the cursor or start a line. JSON reads the escapes back. */
 export function printable(text: string): string {

@@ -1,21 +1,25 @@
 import type { MachO, Rebases } from "@premain/macho-parser";
 import type { Output } from "./output.ts";
 
-const LINES_PER_CHUNK = 4096;
+const LINES_PER_CHUNK = 2048;
 const TWO_TO_32 = 2 ** 32;
+const LOW_DIGITS = 8;
 
 /** Offsets from the image base: `start` is included and `end` is not. */
-interface Range {
+export interface Range {
   readonly start: number;
   readonly end: number;
 }
 
-/** Offsets whose addresses have as many digits as this one's, and the same ones above the low eight. */
-function alike(base: number, offset: number): Range {
-  const address = base + offset;
-  const size = address < TWO_TO_32 ? 16 ** address.toString(16).length : TWO_TO_32;
-  const start = address < TWO_TO_32 ? size / 16 : address - (address % TWO_TO_32);
-  return { start: start - base, end: (address < TWO_TO_32 ? size : start + size) - base };
+/** Pads `0x…` to eight digits, so that addresses line up. */
+export function padAddress(address: string): string {
+  return `0x${address.slice(2).padStart(LOW_DIGITS, "0")}`;
+}
+
+/** The offsets whose addresses differ from this one only in the low eight digits. */
+function sameHighDigits(base: number, address: number): Range {
+  const start = address - (address % TWO_TO_32) - base;
+  return { start, end: start + TWO_TO_32 };
 }
 
 /**
@@ -32,33 +36,22 @@ export function writePlainRebases(
 ): number {
   const { rebases } = image.fixups;
   const base = image.preferredAddress;
-  const address = (base + rebases.offset[first]).toString(16);
-  const target = (base + rebases.target[first]).toString(16);
-  if (base < 0 || base + rebases.target[first] < 0 || address.length < 4 || target.length < 4) return 0;
-  const locations = alike(base, rebases.offset[first]);
-  const within = { start: Math.max(place.start, locations.start), end: Math.min(place.end, locations.end) };
-  const count = countAlike(rebases, first, within, alike(base, rebases.target[first]));
+  const address = base + rebases.offset[first];
+  const target = base + rebases.target[first];
+  if (address < 0 || target < 0) return 0;
+  const { start, end } = sameHighDigits(base, address);
+  const locations = { start: Math.max(place.start, start), end: Math.min(place.end, end) };
+  const count = countAlike(rebases, first, locations, sameHighDigits(base, target));
   if (count === 0) return 0;
 
-  const line = Buffer.from(`0x${address}${between}0x${target}\n`);
+  const firstColumn = padAddress(`0x${address.toString(16)}`);
+  const line = Buffer.from(`${firstColumn}${between}${padAddress(`0x${target.toString(16)}`)}\n`);
   const chunk = Buffer.allocUnsafe(count * line.length).fill(line);
   const text = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
-  writeDigits(
-    text,
-    line.length,
-    2 + address.length,
-    address.length,
-    base,
-    rebases.offset.subarray(first, first + count),
-  );
-  writeDigits(
-    text,
-    line.length,
-    line.length - 1,
-    target.length,
-    base,
-    rebases.target.subarray(first, first + count),
-  );
+  const lowDigits = (offsets: ArrayLike<number>, columnEnd: number): void =>
+    writeDigits(text, columnEnd - LOW_DIGITS, line.length, base | 0, new Int32Array(offsets));
+  lowDigits(rebases.offset.subarray(first, first + count), firstColumn.length);
+  lowDigits(rebases.target.subarray(first, first + count), line.length - 1);
   output.bytes(chunk);
   return count;
 }
@@ -66,41 +59,35 @@ export function writePlainRebases(
 function countAlike(rebases: Rebases, first: number, locations: Range, targets: Range): number {
   const { offset, target, topByte, type, authentication } = rebases;
   const last = Math.min(rebases.count, first + LINES_PER_CHUNK);
-  let row = first;
-  while (
-    row < last &&
-    (topByte[row] | type[row] | authentication[row]) === 0 &&
-    offset[row] >= locations.start &&
-    offset[row] < locations.end &&
-    target[row] >= targets.start &&
-    target[row] < targets.end
-  ) {
-    row++;
+  const { start, end } = locations;
+  const { start: lowest, end: highest } = targets;
+  for (let row = first; row < last; row++) {
+    const location = offset[row];
+    const value = target[row];
+    const isPlain = (topByte[row] | type[row] | authentication[row]) === 0;
+    if (!isPlain || location < start || location >= end || value < lowest || value >= highest)
+      return row - first;
   }
-  return row - first;
+  return last - first;
 }
 
-/** Overwrites up to eight digits that end at `end` in each line, as two groups of four that may overlap. */
+/** The two ASCII digits of each byte, the first in the high half. */
+const DIGIT_PAIRS = Uint16Array.from({ length: 256 }, (_, byte) => {
+  const digits = byte.toString(16).padStart(2, "0");
+  return (digits.charCodeAt(0) << 8) | digits.charCodeAt(1);
+});
+
 function writeDigits(
   text: DataView,
+  column: number,
   lineSize: number,
-  end: number,
-  digits: number,
   base: number,
-  offsets: Uint32Array | Float64Array,
+  offsets: Int32Array,
 ): void {
-  const upper = Math.min(digits, 8) - 4;
-  for (let index = 0, position = end - 4; index < offsets.length; index++, position += lineSize) {
+  const pairs = DIGIT_PAIRS;
+  for (let index = 0, position = column; index < offsets.length; index++, position += lineSize) {
     const low = (base + offsets[index]) | 0;
-    text.setUint32(position - upper, fourDigits(low >>> (upper * 4)));
-    text.setUint32(position, fourDigits(low));
+    text.setInt32(position, (pairs[low >>> 24] << 16) | pairs[(low >>> 16) & 0xff]);
+    text.setInt32(position + 4, (pairs[(low >>> 8) & 0xff] << 16) | pairs[low & 0xff]);
   }
-}
-
-/** The low 16 bits as four ASCII digits, the first in the top byte. */
-function fourDigits(value: number): number {
-  const bytes = ((value & 0xff00) << 8) | (value & 0xff);
-  const nibbles = ((bytes << 4) | bytes) & 0x0f0f_0f0f;
-  const letters = ((nibbles + 0x0606_0606) >>> 4) & 0x0101_0101;
-  return nibbles + 0x3030_3030 + letters * 39;
 }

@@ -21,7 +21,8 @@ export class ByteView {
   /** Where the window starts in the slice, for errors. */
   readonly start: number;
   readonly length: number;
-  readonly #data: DataView;
+  /** For hot loops that have checked their bounds already. */
+  readonly data: DataView;
 
   constructor(bytes: Uint8Array, label: string, littleEndian: boolean, start = 0) {
     // A Node Buffer's own subarray and indexOf are slower than Uint8Array's.
@@ -30,7 +31,7 @@ export class ByteView {
     this.littleEndian = littleEndian;
     this.start = start;
     this.length = bytes.length;
-    this.#data = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.data = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
   malformed(problem: string, offset = 0): MalformedImage {
@@ -58,22 +59,22 @@ export class ByteView {
 
   u16(offset: number): number {
     this.require(offset, 2);
-    return this.#data.getUint16(offset, this.littleEndian);
+    return this.data.getUint16(offset, this.littleEndian);
   }
 
   u32(offset: number): number {
     this.require(offset, 4);
-    return this.#data.getUint32(offset, this.littleEndian);
+    return this.data.getUint32(offset, this.littleEndian);
   }
 
   i32(offset: number): number {
     this.require(offset, 4);
-    return this.#data.getInt32(offset, this.littleEndian);
+    return this.data.getInt32(offset, this.littleEndian);
   }
 
   u64(offset: number): bigint {
     this.require(offset, 8);
-    return this.#data.getBigUint64(offset, this.littleEndian);
+    return this.data.getBigUint64(offset, this.littleEndian);
   }
 
   /** The low half of a 64-bit field. */
@@ -88,7 +89,10 @@ export class ByteView {
 
   /** A 64-bit field, read as signed so that kernel addresses stay exact. Refuses what a number would round. */
   i64(offset: number): number {
-    const value = this.high32(offset) * TWO_TO_32 + this.low32(offset);
+    this.require(offset, 8);
+    const { data, littleEndian } = this;
+    const high = data.getInt32(littleEndian ? offset + 4 : offset, littleEndian);
+    const value = high * TWO_TO_32 + data.getUint32(littleEndian ? offset : offset + 4, littleEndian);
     if (!Number.isSafeInteger(value)) throw this.malformed("an address or size needs over 53 bits", offset);
     return value;
   }

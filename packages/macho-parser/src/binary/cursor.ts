@@ -1,8 +1,8 @@
 import type { ByteView } from "./byte-view.ts";
 import type { MalformedImage } from "./malformed-image.ts";
 
-/** Seven LEB128 bytes hold 49 bits, which a number adds up exactly. */
-const EXACT_SCALE = 2 ** 49;
+/** Four LEB128 bytes, which is nearly all numbers, fit in a small integer. */
+const SMALL_BITS = 28;
 
 /** Reads the byte streams of `__LINKEDIT` in order: opcodes, LEB128 numbers and strings. */
 export class Cursor {
@@ -33,14 +33,17 @@ export class Cursor {
 
   /** An unsigned LEB128. Linkers step backwards by wrapping at 64 bits, so the top half reads as negative. */
   uleb(): number {
-    const start = this.position;
+    const bytes = this.#bytes;
     let value = 0;
-    for (let scale = 1; scale < EXACT_SCALE; scale *= 128) {
-      const byte = this.byte();
-      value += (byte & 0x7f) * scale;
-      if (byte < 0x80) return value;
+    for (let position = this.position, shift = 0; shift < SMALL_BITS; shift += 7) {
+      const byte = bytes[position++];
+      value |= (byte & 0x7f) << shift;
+      // Past the end there is no byte, and the slow path below reports that.
+      if (byte < 0x80) {
+        this.position = position;
+        return value;
+      }
     }
-    this.position = start;
     const wide = Number(BigInt.asIntN(64, this.leb64(false)));
     if (!Number.isSafeInteger(wide)) throw this.malformed("a number needs over 53 bits");
     return wide;

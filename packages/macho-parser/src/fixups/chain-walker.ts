@@ -67,6 +67,7 @@ export class ChainWalker {
     const { layout, stride } = this.#format;
     const data = this.#data;
     for (let within = start, next = 1; next !== 0; within += next * stride) {
+      if (layout === "64") within = this.#plainRebases(within);
       if (++this.#links > data.length >>> 2) throw data.malformed("its chains cross each other", within);
       const offset = this.#segmentOffset + within;
       if (layout === "32") next = this.#pointer32(offset, data.u32(within));
@@ -75,6 +76,32 @@ export class ChainWalker {
         next = this.#pointerArm64e(offset, data.high32(within), data.low32(within));
       else next = this.#pointerKernelCache(offset, data.high32(within), data.low32(within));
     }
+  }
+
+  /**
+   * Takes a run of untagged 64-bit rebases, and returns where it stopped. They are nearly all of a large
+   * image's fixups, and decoding ends before V8 could optimize a loop that makes calls.
+   */
+  #plainRebases(start: number): number {
+    const { data, length, littleEndian } = this.#data;
+    const { rebases } = this.#builder;
+    const { offset, target } = rebases.columns;
+    const segmentOffset = this.#segmentOffset;
+    const bias = this.#bias;
+    const end = littleEndian ? length - 8 : -1;
+    const capacity = offset.length;
+    let within = start;
+    let row = rebases.count;
+    while (within <= end && row < capacity) {
+      const high = data.getInt32(within + 4, true);
+      const next = high >> 19;
+      if (next <= 0 || (high & 0xff0) !== 0) break;
+      offset[row] = segmentOffset + within;
+      target[row++] = (high & 0xf) * TWO_TO_32 + data.getUint32(within, true) - bias;
+      within += next * 4;
+    }
+    rebases.count = row;
+    return within;
   }
 
   /** From the top: bind:1 next:12, then (7 unused, top byte:8, target:36) or (19 unused, addend:8, import:24). */

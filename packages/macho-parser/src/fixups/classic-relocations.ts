@@ -66,11 +66,8 @@ export class ClassicFixups {
   }
 
   #rebase(offset: number): void {
-    this.#builder.addStoredRebase(
-      offset,
-      this.#location(offset, this.#image.pointerSize).start,
-      FixupType.pointer,
-    );
+    const { start } = this.#location(offset, this.#image.pointerSize);
+    this.#builder.addStoredRebases(offset, start, FixupType.pointer, 1, 0);
   }
 
   #local({ address, type, size, scattered, target }: Relocation): void {

@@ -1,8 +1,8 @@
 import { TWO_TO_32 } from "../binary/byte-view.ts";
 import { hex, MalformedImage } from "../binary/malformed-image.ts";
-import type { Segment } from "../commands/segment.ts";
+import { Protection, type Segment } from "../commands/segment.ts";
 import type { MachO } from "../macho.ts";
-import { type FixupFormat, type Fixups, SpecialOrdinal } from "./types.ts";
+import { type FixupFormat, type Fixups, FixupType, SpecialOrdinal } from "./types.ts";
 
 type Column = Uint8Array | Int32Array | Uint32Array | Float64Array;
 
@@ -12,16 +12,18 @@ class Rows<Columns extends Record<string, Column>> {
   columns: Columns;
   #capacity = 0;
   readonly #allocate: (capacity: number) => Columns;
+  readonly #expected: number;
   readonly #limit: number;
 
-  constructor(limit: number, allocate: (capacity: number) => Columns) {
+  constructor(expected: number, limit: number, allocate: (capacity: number) => Columns) {
+    this.#expected = expected;
     this.#limit = limit;
     this.#allocate = allocate;
     this.columns = allocate(0);
   }
 
   /** Adds zeroed rows, and returns the index of the first. */
-  add(rows = 1): number {
+  add(rows: number): number {
     const first = this.count;
     if (first + rows > this.#capacity) this.#grow(first + rows);
     this.count = first + rows;
@@ -38,7 +40,7 @@ class Rows<Columns extends Record<string, Column>> {
 
   #grow(needed: number): void {
     if (needed > this.#limit) throw new MalformedImage("there are more fixups than the file has room for", 0);
-    this.#capacity = Math.min(this.#limit, Math.max(needed, 256, this.#capacity * 4));
+    this.#capacity = Math.min(this.#limit, Math.max(this.#expected, needed * 4));
     const grown = this.#allocate(this.#capacity);
     for (const name in grown) grown[name].set(this.columns[name].subarray(0, this.count));
     this.columns = grown;
@@ -82,7 +84,8 @@ export class FixupBuilder {
   readonly image: MachO;
   readonly pointerFormats = new Set<string>();
   readonly strongDefinitions: string[] = [];
-  readonly #rebases;
+  /** Open to decoders that fill runs of rows themselves. */
+  readonly rebases;
   readonly #binds;
   readonly #imports;
   readonly #lastTerminator: number;
@@ -92,17 +95,22 @@ export class FixupBuilder {
     this.#lastTerminator = image.bytes.lastIndexOf(0);
     // Each fixup rewrites at least four stored bytes. Without a bound, one opcode could ask for billions.
     const limit = image.bytes.length >>> 2;
-    this.#rebases = new Rows(limit, (capacity) => ({
+    // Room for a rebase in every writable word saves copying, and costs nothing until it is touched.
+    const writable = image.segments.reduce(
+      (sum, each) => sum + (each.initialProtection & Protection.WRITE ? each.fileSize : 0),
+      0,
+    );
+    this.rebases = new Rows(Math.ceil(writable / image.pointerSize), limit, (capacity) => ({
       ...sharedColumns(capacity),
       target: new Float64Array(capacity),
     }));
-    this.#binds = new Rows(limit, (capacity) => ({
+    this.#binds = new Rows(0, limit, (capacity) => ({
       ...sharedColumns(capacity),
       importIndex: new Uint32Array(capacity),
       addend: new Float64Array(capacity),
       kind: new Uint8Array(capacity),
     }));
-    this.#imports = new Rows(limit, (capacity) => ({
+    this.#imports = new Rows(0, limit, (capacity) => ({
       ordinal: new Int32Array(capacity),
       weakImport: new Uint8Array(capacity),
       nameOffset: new Uint32Array(capacity),
@@ -130,7 +138,7 @@ export class FixupBuilder {
         nameOffset,
       );
     }
-    const row = this.#imports.add();
+    const row = this.#imports.add(1);
     const { columns } = this.#imports;
     columns.ordinal[row] = ordinal;
     columns.nameOffset[row] = nameOffset;
@@ -139,8 +147,8 @@ export class FixupBuilder {
   }
 
   addRebase(offset: number, target: number, topByte: number, type: number, authentication: number): void {
-    const row = this.#rebases.add();
-    const { columns } = this.#rebases;
+    const row = this.rebases.add(1);
+    const { columns } = this.rebases;
     columns.offset[row] = offset;
     columns.target[row] = target;
     if ((topByte | type | authentication) === 0) return;
@@ -149,15 +157,24 @@ export class FixupBuilder {
     columns.authentication[row] = authentication;
   }
 
-  /** A rebase whose location, at `fileOffset`, holds the unslid pointer. */
-  addStoredRebase(offset: number, fileOffset: number, type: number): void {
+  /** Rebases `step` bytes apart whose locations, which the caller has checked, hold the unslid pointers. */
+  addStoredRebases(offset: number, fileOffset: number, type: number, count: number, step: number): void {
     const { view, pointerSize, preferredAddress } = this.image;
-    if (pointerSize === 4 || type !== 0) {
-      this.addRebase(offset, view.u32(fileOffset) - preferredAddress, 0, type, 0);
-    } else {
-      const high = view.high32(fileOffset);
-      this.addRebase(offset, lowBits(high, view.low32(fileOffset)) - preferredAddress, topByteOf(high), 0, 0);
+    const { data, littleEndian } = view;
+    const wide = pointerSize === 8 && type === FixupType.pointer;
+    const first = this.rebases.add(count);
+    const { columns } = this.rebases;
+    const { offset: offsets, target } = columns;
+    const lowWord = wide && !littleEndian ? fileOffset + 4 : fileOffset;
+    const highWord = littleEndian ? fileOffset + 4 : fileOffset;
+    for (let row = first, distance = 0; row < first + count; row++, distance += step) {
+      const low = data.getUint32(lowWord + distance, littleEndian);
+      const high = wide ? data.getInt32(highWord + distance, littleEndian) : 0;
+      offsets[row] = offset + distance;
+      target[row] = (high >>> 16 === 0 ? high * TWO_TO_32 + low : lowBits(high, low)) - preferredAddress;
+      if (high >>> 16 !== 0) columns.topByte[row] = topByteOf(high);
     }
+    if (type !== FixupType.pointer) columns.type.fill(type, first, first + count);
   }
 
   addBind(
@@ -172,7 +189,7 @@ export class FixupBuilder {
       const problem = `the bind at image offset ${hex(offset)} uses import ${importIndex} of ${this.#imports.count}`;
       throw new MalformedImage(problem, this.image.fileOffsetOf(offset));
     }
-    const row = this.#binds.add();
+    const row = this.#binds.add(1);
     const { columns } = this.#binds;
     columns.offset[row] = offset;
     columns.importIndex[row] = importIndex;
@@ -189,7 +206,7 @@ export class FixupBuilder {
     return {
       format,
       pointerFormats: [...this.pointerFormats],
-      rebases: this.#rebases.finish(),
+      rebases: this.rebases.finish(),
       binds: this.#binds.finish(),
       imports: { ...imports, name: (index) => view.cString(imports.nameOffset[index]) },
       strongDefinitions: this.strongDefinitions,

@@ -52,13 +52,15 @@ export function readRebaseOpcodes(builder: FixupBuilder, opcodes: ByteView): voi
 }
 
 function rebase(stream: OpcodeStream, times: number, skip: number): void {
-  for (let left = times; left > 0; left--) {
-    const { fileOffset } = stream.checkedSegment();
-    stream.builder.addStoredRebase(
-      stream.segmentOffset + stream.within,
-      fileOffset + stream.within,
-      stream.type,
-    );
-    stream.advance(stream.pointerSize + skip);
+  const step = stream.pointerSize + skip;
+  for (let left = times; left > 0; ) {
+    const segment = stream.checkedSegment();
+    const { builder, segmentOffset, within, type } = stream;
+    // As many as fit in the segment go in one run. The next turn then refuses any that do not.
+    const room = step > 0 ? Math.floor((segment.fileSize - within - stream.pointerSize) / step) + 1 : 1;
+    const run = Math.max(1, Math.min(left, room));
+    builder.addStoredRebases(segmentOffset + within, segment.fileOffset + within, type, run, step);
+    stream.advance(run * step);
+    left -= run;
   }
 }

@@ -41,16 +41,19 @@ export class ExportTrie implements Exports {
       cursor.position += exportSize;
       for (let edges = cursor.byte(); edges > 0; edges--) {
         let next = matched;
-        let byte = cursor.byte();
-        for (; byte !== 0 && byte === name[next]; byte = cursor.byte()) next++;
-        if (byte === 0) {
+        let label = cursor.position;
+        for (; trie[label] && trie[label] === name[next]; label++) next++;
+        if (trie[label] === 0) {
+          cursor.position = label + 1;
           if (next === matched && ++emptyEdges > EMPTY_EDGE_LIMIT) throw cursor.malformed("it has a cycle");
           matched = next;
           cursor.position = cursor.uleb();
           continue nodes;
         }
-        while (cursor.byte() !== 0);
-        while (cursor.byte() >= 0x80);
+        while (trie[label++]);
+        while (trie[label++] >= 0x80);
+        cursor.position = label;
+        if (label > trie.length) throw cursor.malformed("an edge is cut short");
       }
       return undefined;
     }
@@ -62,11 +65,13 @@ export class ExportTrie implements Exports {
     const found: Export[] = [];
     if (trie.length === 0) return found;
     const cursor = new Cursor(trie);
+    const { bytes } = trie;
     const visited = new Uint8Array(trie.length);
     // A path spells each of the trie's bytes at most once, unless nodes overlap.
     const name = new Uint8Array(trie.length);
     /** For each node on the path: its next edge, the edges left, and the length of its name. */
     const path: number[] = [];
+    let depth = 0;
     const budget = new TextBudget(trie.label, trie.length * EXPANSION_LIMIT);
 
     for (let length = 0; ; ) {
@@ -85,18 +90,24 @@ export class ExportTrie implements Exports {
 
       let edges = cursor.byte();
       while (edges === 0) {
-        if (path.length === 0) return found;
-        const top = path.length - 3;
+        if (depth === 0) return found;
+        const top = depth - 3;
         cursor.position = path[top];
         edges = path[top + 1];
         length = path[top + 2];
-        path.length = top;
+        depth = top;
       }
       const parentLength = length;
-      for (let byte = cursor.byte(); byte !== 0; byte = cursor.byte()) name[length++] = byte;
+      let label = cursor.position;
+      while (bytes[label]) name[length++] = bytes[label++];
+      cursor.position = label + 1;
       if (length > name.length) throw cursor.malformed("its nodes overlap");
       const child = cursor.uleb();
-      if (edges > 1) path.push(cursor.position, edges - 1, parentLength);
+      if (edges > 1) {
+        path[depth++] = cursor.position;
+        path[depth++] = edges - 1;
+        path[depth++] = parentLength;
+      }
       cursor.position = child;
     }
   }

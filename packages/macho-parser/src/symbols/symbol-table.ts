@@ -1,4 +1,5 @@
 import type { ByteView } from "../binary/byte-view.ts";
+
 import type { MachO } from "../macho.ts";
 
 export type SymbolKind = "undefined" | "absolute" | "section" | "prebound" | "indirect" | "debug" | "unknown";
@@ -23,29 +24,25 @@ const KINDS: readonly SymbolKind[] = [
   "section",
 ];
 
-/** An `nlist` entry. Each field is read when it is asked for. */
+/** An `nlist` entry. Its name and value are read when they are asked for. */
 export class MachOSymbol {
+  /** Where the name lies in the string table. */
+  readonly nameIndex: number;
+  /** `n_type`. */
+  readonly type: number;
   readonly #table: SymbolTable;
   readonly #start: number;
 
   constructor(table: SymbolTable, start: number) {
+    const { data, littleEndian } = table.entries;
     this.#table = table;
     this.#start = start;
-  }
-
-  /** Where the name lies in the string table. */
-  get nameIndex(): number {
-    return this.#table.entries.u32(this.#start);
+    this.nameIndex = data.getUint32(start, littleEndian);
+    this.type = data.getUint8(start + 4);
   }
 
   get name(): string {
-    const index = this.nameIndex;
-    return index === 0 ? "" : this.#table.strings.cString(index);
-  }
-
-  /** `n_type`. */
-  get type(): number {
-    return this.#table.entries.u8(this.#start + 4);
+    return this.nameIndex === 0 ? "" : this.#table.strings.cString(this.nameIndex);
   }
 
   /** An index into `MachO.sections`, plus one; 0 for none. */
@@ -128,8 +125,15 @@ export class SymbolTable implements Iterable<MachOSymbol> {
     return new MachOSymbol(this, index * this.#entrySize);
   }
 
-  *[Symbol.iterator](): Iterator<MachOSymbol> {
-    for (let index = 0; index < this.count; index++) yield this.at(index);
+  [Symbol.iterator](): Iterator<MachOSymbol> {
+    // A generator would be shorter, but V8 cannot inline one into the caller's loop.
+    let index = 0;
+    return {
+      next: () =>
+        index < this.count
+          ? { done: false, value: new MachOSymbol(this, index++ * this.#entrySize) }
+          : { done: true, value: undefined },
+    };
   }
 
   /**

@@ -1,0 +1,112 @@
+// Reading speed against LIEF and llvm-objdump. Run `pnpm build` first. Arguments replace the usual files.
+import { execFileSync } from "node:child_process";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { MachO, slices } from "@premain/macho-parser";
+import { toolchainPath } from "../fixtures/tools/compiler.ts";
+import { realInput } from "../scripts/real-inputs.ts";
+
+const RUNS = 9;
+const PARSER = new URL("../packages/macho-parser/dist/index.js", import.meta.url);
+const PREMAIN = fileURLToPath(new URL("../packages/cli/dist/bin.js", import.meta.url));
+
+// Both decoders run in fresh processes, with no TypeScript loader, and report on themselves.
+const OURS = `
+  import { readFileSync } from "node:fs";
+  import { MachO, slices } from "${PARSER}";
+  const start = performance.now();
+  const bytes = readFileSync(process.argv[1]);
+  const read = performance.now() - start;
+  const decode = () => {
+    const begin = performance.now();
+    let sum = 0;
+    for (const slice of slices(bytes)) {
+      const { fixups: { imports }, symbols, exports } = new MachO(slice.bytes);
+      for (let row = 0; row < imports.count; row++) sum += imports.name(row).length;
+      for (const { name, address = 0 } of symbols) sum += name.length + address;
+      sum += exports.list().length;
+    }
+    return performance.now() - begin;
+  };
+  const cold = decode();
+  const megabytes = process.resourceUsage().maxRSS / 1024;
+  const warm = Array.from({ length: 6 }, decode).at(-1);
+  console.log(JSON.stringify({ read, cold, warm, megabytes }));`;
+
+const LIEF = `
+import json, lief, resource, sys, time
+lief.logging.disable()
+start = time.perf_counter()
+parsed = lief.MachO.parse(sys.argv[1])
+cold = (time.perf_counter() - start) * 1000
+print(json.dumps({"cold": cold, "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))`;
+
+type Figures = Record<string, number>;
+
+/** Takes turns between the measurements, so that a busy moment falls on them all, and gives each figure's median. */
+function medians(measurements: readonly (() => Figures)[]): Figures[] {
+  const runs = Array.from({ length: RUNS }, () => measurements.map((measure) => measure()));
+  return runs[0].map((first, index) => {
+    const median = (key: string): number =>
+      runs.map((run) => run[index][key]).sort((a, b) => a - b)[RUNS >> 1];
+    return Object.fromEntries(Object.keys(first).map((key) => [key, median(key)]));
+  });
+}
+
+/** Through a shell that forks, since Linux hands a process's peak memory on to the child that it starts. */
+function reported(...command: string[]): () => Figures {
+  return () => JSON.parse(execFileSync("sh", ["-c", '"$@"; exit', "sh", ...command], { encoding: "utf8" }));
+}
+
+function timed(outputPath: string, tool: string, ...args: string[]): () => Figures {
+  return () => {
+    const output = openSync(outputPath, "w");
+    const start = performance.now();
+    execFileSync(tool, args, { stdio: ["ignore", output, "inherit"] });
+    const time = performance.now() - start;
+    closeSync(output);
+    return { time };
+  };
+}
+
+function objdumpOptions(path: string): string[] {
+  const isChained = new MachO(slices(readFileSync(path))[0].bytes).fixups.format === "chained";
+  return isChained ? ["--dyld-info"] : ["--rebase", "--bind", "--lazy-bind", "--weak-bind"];
+}
+
+function compare(path: string, listing: string): void {
+  const [ours, lief, node, inspect, objdump] = medians([
+    reported(process.execPath, "--input-type=module", "-e", OURS, path),
+    reported(toolchainPath("bin/python"), "-c", LIEF, path),
+    timed(listing, process.execPath, "-e", "0"),
+    timed(listing, process.execPath, PREMAIN, "inspect", "--fixups", path),
+    timed(listing, "llvm-objdump-19", "--macho", "--arch=all", ...objdumpOptions(path), path),
+  ]);
+  const speed = (time: number, peer: number): string =>
+    `${time.toFixed(0)} ms, ${(peer / time).toFixed(1)}x the speed`;
+  console.log(`${basename(path)} (${(statSync(path).size / 1e6).toFixed(0)} MB)
+  LIEF's parse                     ${lief.cold.toFixed(0)} ms, ${lief.megabytes.toFixed(0)} MB
+    read and decode, first time    ${speed(ours.read + ours.cold, lief.cold)}
+    decode alone, first time       ${speed(ours.cold, lief.cold)}
+    decode alone, seventh time     ${speed(ours.warm, lief.cold)}
+    peak memory                    ${ours.megabytes.toFixed(0)} MB, ${(ours.megabytes / lief.megabytes).toFixed(2)} of LIEF's
+  llvm-objdump's fixups            ${objdump.time.toFixed(0)} ms
+    inspect --fixups, less node    ${speed(inspect.time - node.time, objdump.time)}`);
+}
+
+const usualFiles = (): string[] => [
+  realInput("nativescript", "framework/internal/metadata-generator-arm64/bin/objc-metadata-generator"),
+  realInput("libvips", "lib/libvips-cpp.8.18.7.dylib"),
+  realInput("tns-ios", "framework/internal/NativeScript.framework/NativeScript"),
+  realInput("postgres", "native/bin/postgres"),
+];
+
+const scratch = mkdtempSync(join(tmpdir(), "premain-parse-"));
+try {
+  for (const path of process.argv.length > 2 ? process.argv.slice(2) : usualFiles())
+    compare(path, join(scratch, "listing"));
+} finally {
+  rmSync(scratch, { recursive: true });
+}
