@@ -91,7 +91,10 @@ export interface ObjcRuntime {
   instantiate(cls: Address): GuestTask<Address>;
   /** Counts a reference. A program's own `-retain` is sent later, ahead of the next `-release`. Takes nil. */
   retain(object: Address): Address;
+  /** `objc_release`: a class's own `-release` is sent. */
   release(object: Address): GuestTask;
+  /** What NSObject's `-release` does, for a model's own `-release`. */
+  rootRelease(object: Address): GuestTask;
   autorelease(object: Address): Address;
   withPool<T>(task: GuestTask<T>): GuestTask<T>;
   /** For an object that is never deallocated, such as a singleton. */

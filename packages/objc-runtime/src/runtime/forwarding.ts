@@ -1,0 +1,86 @@
+import type { Diagnostic } from "@premain/phase";
+import {
+  type Address,
+  type Guest,
+  type GuestTask,
+  guestState,
+  type InvocationForwarder,
+  id,
+  loader,
+  none,
+  sel,
+  unmodelled,
+} from "@premain/phase/guest";
+import { classOf } from "./classes.ts";
+import { send } from "./messaging.ts";
+import { findMethod } from "./methods.ts";
+import { possibleOwner } from "./probes.ts";
+import { assume, fatal, hex } from "./reporting.ts";
+import { selectors } from "./selectors.ts";
+
+export interface ForwardingHooks {
+  invocation?: InvocationForwarder;
+  /** From `objc_setForwardHandler`. It replaces everything here. */
+  handler?: Address;
+}
+
+export const forwardingHooks: (guest: Guest) => ForwardingHooks = guestState(() => ({}));
+
+/** `_objc_msgForward`: what happens to a message that has no method. */
+export function* forward(guest: Guest, receiver: Address, selector: Address): GuestTask {
+  const { invocation, handler } = forwardingHooks(guest);
+  if (handler) yield* guest.jump(handler);
+  const { registers } = guest;
+  const saved = registers.save();
+  const name = selectors(guest).nameOf(selector);
+  const cls = classOf(guest, receiver);
+  const owner = possibleOwner(cls, name);
+  const noteGuess = (hook: string): void => {
+    if (owner && findMethod(guest, cls, hook)?.source !== "system") {
+      assume(guest, `${owner.describe(name)} is assumed not to exist, so ${cls.name} forwards the message`);
+    }
+  };
+
+  if (findMethod(guest, cls, "forwardingTargetForSelector:")?.builtIn === false) {
+    const target = yield* send(guest, receiver, "forwardingTargetForSelector:", [sel], id, selector);
+    registers.restore(saved);
+    // A class that forwards everything would otherwise pass the blame for a gap in the models to its target.
+    if (target !== 0 && target !== receiver && (!owner || findMethod(guest, classOf(guest, target), name))) {
+      noteGuess("forwardingTargetForSelector:");
+      registers.setX(0, id, target);
+      yield* guest.jump(loader(guest).systemSymbol("objc_msgSend"));
+    }
+  }
+  if (invocation && (yield* invocation(receiver, name))) return noteGuess("forwardInvocation:");
+  stopIfUnmodelled(guest, receiver, name);
+  if (findMethod(guest, cls, "doesNotRecognizeSelector:")) {
+    yield* send(guest, receiver, "doesNotRecognizeSelector:", [sel], none, selector);
+  }
+  abortUnrecognized(guest, receiver, name);
+}
+
+export function stopIfUnmodelled(guest: Guest, receiver: Address, name: string): void {
+  const owner = possibleOwner(classOf(guest, receiver), name);
+  if (owner) unmodelled(owner.describe(name));
+}
+
+export function unrecognizedSelector(guest: Guest, receiver: Address, name: string): Diagnostic {
+  const cls = classOf(guest, receiver);
+  const sender = guest
+    .backtrace()
+    .map((address) => loader(guest).imageAt(address))
+    .find((image) => image?.file);
+  return {
+    code: "unrecognized-selector",
+    severity: "error",
+    image: sender?.name,
+    message: `${cls.describe(name)}: unrecognized selector sent to ${cls.isMeta ? "class" : "instance"} ${hex(receiver)}`,
+    cause: `No loaded class or category gives ${cls.name} this method. A linker leaves out a static library's member that holds only categories.`,
+    fix: "If a static library has the category, link with -ObjC or -force_load that library. Otherwise implement the method, or check the receiver's type.",
+  };
+}
+
+export function abortUnrecognized(guest: Guest, receiver: Address, name: string): never {
+  const diagnostic = unrecognizedSelector(guest, receiver, name);
+  return fatal(guest, diagnostic.message, diagnostic);
+}

@@ -1,0 +1,84 @@
+import { type Address, type Guest, type GuestTask, guestState, loader } from "@premain/phase/guest";
+import { classAt } from "./classes.ts";
+import { resolveMethod } from "./messaging.ts";
+import { addSystemMethod } from "./methods.ts";
+import { protocols } from "./protocols.ts";
+import { assume } from "./reporting.ts";
+import type { Method, RuntimeClass } from "./runtime-class.ts";
+import { classNamed, systemClass } from "./system-classes.ts";
+import { frameworksOfClass, hasVendorPrefix, mayBeAddedToNSObject } from "./system-names.ts";
+
+// The rules for questions about parts of the system that have no model. docs/objc.md states each one.
+
+const state = guestState(() => ({
+  hasListedClasses: false,
+  /** Selectors that the program has looked for in its own classes after listing them all. */
+  sought: new Set<string>(),
+}));
+
+export function noteClassListing(guest: Guest): void {
+  state(guest).hasListedClasses = true;
+}
+
+/** The system class that may, on a device, have a method that `cls` lacks here. With none, its absence is certain. */
+export function possibleOwner(cls: RuntimeClass, selector: string): RuntimeClass | undefined {
+  const owner = cls.ancestor(({ isSystem }) => isSystem);
+  if (!owner || hasVendorPrefix(selector)) return undefined;
+  const isModelledRoot = !owner.base.superclass && owner.identity.origin === "model";
+  return isModelledRoot && !mayBeAddedToNSObject(selector) ? undefined : owner;
+}
+
+/** `objc_getClass`. A public name of a framework that is loaded exists, and a private one does not. */
+export function probeClass(guest: Guest, name: string): RuntimeClass | undefined {
+  const known = classNamed(guest, name);
+  if (known) return known;
+  const frameworks = frameworksOfClass(name);
+  if (frameworks.length === 0) return undefined;
+  const exists =
+    !name.startsWith("_") && loader(guest).images.some((image) => frameworks.includes(image.name));
+  assume(guest, `The class ${name} has no model, and is assumed ${exists ? "to" : "not to"} exist`);
+  return exists ? systemClass(guest, name) : undefined;
+}
+
+function answer(guest: Guest, owner: RuntimeClass, name: string, exists: boolean): Method | undefined {
+  assume(guest, `${owner.describe(name)} has no model, and is assumed ${exists ? "to" : "not to"} exist`);
+  return exists ? addSystemMethod(guest, owner, name) : undefined;
+}
+
+/** `class_getInstanceMethod`. A program asks so as to swizzle, so what the system may have exists. */
+export function* probeMethod(guest: Guest, cls: RuntimeClass, name: string): GuestTask<Method | undefined> {
+  const known = yield* resolveMethod(guest, cls, name);
+  if (known) return known;
+  const { hasListedClasses, sought } = state(guest);
+  if (hasListedClasses && !cls.isSystem) sought.add(name);
+  const owner = possibleOwner(cls, name);
+  if (!owner || hasVendorPrefix(name.replace(/^_+/, ""))) return undefined;
+  const isDelegateMethod = !cls.isSystem && protocols(guest).declares(name);
+  return answer(guest, owner, name, !isDelegateMethod && !sought.has(name));
+}
+
+/** `respondsToSelector:`. A program asks so as to call, so only a placeholder's public methods exist. */
+export function* probeResponds(guest: Guest, cls: RuntimeClass, name: string): GuestTask<boolean> {
+  if (yield* resolveMethod(guest, cls, name)) return true;
+  const owner = possibleOwner(cls, name);
+  if (!owner || (!cls.isSystem && protocols(guest).declares(name))) return false;
+  const exists =
+    cls.identity.origin === "placeholder" && !name.startsWith("_") && !state(guest).hasListedClasses;
+  return answer(guest, owner, name, exists) !== undefined;
+}
+
+/** For an answer that depends on where a placeholder stands in the hierarchy. */
+export function notePlaceholder(guest: Guest, cls: RuntimeClass | undefined): void {
+  if (cls?.identity.origin !== "placeholder" || !cls.base.superclass) return;
+  assume(
+    guest,
+    `${cls.name} has no model, and is assumed to be a direct subclass of NSObject with no protocols`,
+  );
+}
+
+export function isSubclass(guest: Guest, cls: RuntimeClass | undefined, other: Address): boolean {
+  if (cls?.inheritsFrom(other)) return true;
+  const placeholder = cls?.ancestor(({ identity }) => identity.origin === "placeholder");
+  if (placeholder && other !== 0 && classAt(guest, other).isSystem) notePlaceholder(guest, placeholder);
+  return false;
+}

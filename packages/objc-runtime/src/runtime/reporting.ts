@@ -1,0 +1,23 @@
+import type { Diagnostic } from "@premain/phase";
+import { type Address, abort, type Guest, guestProcess } from "@premain/phase/guest";
+
+export function hex(address: Address): string {
+  return `0x${address.toString(16)}`;
+}
+
+/** Logs as `_objc_inform` does. */
+export function inform(guest: Guest, message: string): void {
+  const process = guestProcess(guest);
+  process.write("stderr", `objc[${process.pid}]: ${message}\n`);
+}
+
+/** Logs and aborts, as `_objc_fatal` does. */
+export function fatal(guest: Guest, message: string, diagnostic?: Diagnostic): never {
+  inform(guest, message);
+  return abort(message, diagnostic);
+}
+
+/** Records an answer about the system that is a guess. */
+export function assume(guest: Guest, message: string): void {
+  guest.report({ code: "assumed", severity: "note", message });
+}
