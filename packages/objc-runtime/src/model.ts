@@ -33,7 +33,7 @@ import { createService } from "./service.ts";
 function registerWithLoader(guest: Guest): GuestTask {
   const step = (name: string, task: GuestTask, detail?: string): GuestTask =>
     guest.span({ kind: "step", name, detail }, task);
-  return loader(guest).observe({
+  const registration = loader(guest).observe({
     mapped: (images) =>
       step(
         "map_images",
@@ -47,6 +47,7 @@ function registerWithLoader(guest: Guest): GuestTask {
         image.name,
       ),
   });
+  return step("_objc_init", registration);
 }
 
 /** Every system class binds, whichever library it is expected in. */

@@ -1,6 +1,7 @@
 import { MalformedImage } from "@premain/macho-parser";
 import { type ApplyContext, definePhase, type ObjcPlan, type Phase } from "@premain/phase";
 import { type Address, loader } from "@premain/phase/guest";
+import manifest from "../package.json" with { type: "json" };
 import { plannedTables } from "./handover.ts";
 import { ProcessMetadata } from "./plan/metadata.ts";
 import { methodNames } from "./plan/method-names.ts";
@@ -11,7 +12,7 @@ export function objcRuntimePhase(): Phase<ObjcPlan, Needs, "objc-runtime"> {
   return definePhase({
     name: "objc-runtime",
     needs: ["macho-parser", "image-loader", "fixup"],
-    cacheKey: "1",
+    cacheKey: `${manifest.name}@${manifest.version}`,
     plan: planObjc,
     apply({ images, selectors }, context) {
       if (images.length === 0) return;

@@ -65,6 +65,7 @@ export const systemObjectClasses: readonly ClassModel[] = [
     protocols: ["OS_dispatch_object"],
     methods: () => countedBy(dispatch),
   },
+  { name: "OS_os_log", superclass: "OS_dispatch_object" },
   ...DISPATCH_KINDS.map((kind) => ({
     name: `OS_dispatch_${kind}`,
     superclass: "OS_dispatch_object",
