@@ -1,7 +1,19 @@
+import { CallRecords, RECORD_SIZE } from "./call-records.ts";
 import { computeExactly } from "./exact-float/operations.ts";
 import { interpreterBytes } from "./interpreter/bytes.ts";
-import { PAGE_COUNT, PAGE_SIZE, RESERVED_SIZE, STATE, StopCode, TABLES, WINDOW_SIZE } from "./layout.ts";
-import { type Memory, wasm } from "./wasm/runtime.ts";
+import {
+  EXECUTE,
+  PAGE_COUNT,
+  PAGE_SIZE,
+  RESERVED_SIZE,
+  STATE,
+  StopCode,
+  TABLES,
+  WINDOW_SIZE,
+  WRITE,
+} from "./layout.ts";
+import type { Translator } from "./translator/translator.ts";
+import { type Exports, type Memory, wasm } from "./wasm/runtime.ts";
 
 export interface CpuOptions {
   /**
@@ -20,6 +32,9 @@ export type Stop =
   | { reason: "breakpoint"; immediate: number }
   | { reason: "supervisor-call"; immediate: number };
 
+/** Translating an instruction costs about as much as interpreting it this often. */
+const DEFAULT_THRESHOLD = 1000;
+
 /** Immutable, so every Cpu shares it and the machine code that V8 has made of it. */
 let interpreter: object | undefined;
 
@@ -29,7 +44,11 @@ export class Cpu {
   readonly permissions: Uint8Array;
   readonly #words: Uint32Array;
   readonly #doubles: Float64Array;
+  readonly #memory: Memory;
+  readonly #exports: Exports;
   readonly #run: () => void;
+  #translator: Translator | undefined;
+  #sink: ((records: CallRecords) => void) | undefined;
 
   constructor(options: CpuOptions) {
     const memory = reserveWindow();
@@ -38,12 +57,16 @@ export class Cpu {
     this.#words = new Uint32Array(this.buffer, 0, RESERVED_SIZE / 4);
     this.#doubles = new Float64Array(this.buffer, 0, RESERVED_SIZE / 8);
     interpreter ??= new wasm.Module(interpreterBytes());
-    const hostCall = (offset: number): number => (options.hostCall(offset >>> 0) ? 1 : 0);
-    const exactly = computeExactly.bind(undefined, new DataView(this.buffer, 0, RESERVED_SIZE));
-    const { exports } = new wasm.Instance(interpreter, {
-      env: { memory, hostCall, computeExactly: exactly },
-    });
-    this.#run = exports.run as () => void;
+    const env = {
+      memory,
+      hostCall: (offset: number): number => (options.hostCall(offset >>> 0) ? 1 : 0),
+      computeExactly: computeExactly.bind(undefined, new DataView(this.buffer, 0, RESERVED_SIZE)),
+      translate: (offset: number): void => this.#translator?.translate(offset >>> 0),
+      flushCalls: (): void => this.flushCalls(),
+    };
+    this.#memory = memory;
+    this.#exports = new wasm.Instance(interpreter, { env }).exports;
+    this.#run = this.#exports.run as () => void;
   }
 
   /** The exact number of instructions executed so far. */
@@ -66,13 +89,48 @@ export class Cpu {
     if (offset < RESERVED_SIZE || size < 0 || offset + size > WINDOW_SIZE) {
       throw new RangeError(`Cannot set permissions on ${size} bytes at offset 0x${offset.toString(16)}`);
     }
-    this.permissions.fill(bits, Math.floor(offset / PAGE_SIZE), Math.ceil((offset + size) / PAGE_SIZE));
+    const [first, end] = pageRange(offset, size);
+    const changesCode =
+      this.#translator &&
+      (bits & (EXECUTE | WRITE)) !== EXECUTE &&
+      this.permissions.subarray(first, end).some((old) => old & EXECUTE);
+    this.permissions.fill(bits, first, end);
+    this.#translator?.permissionsChanged(first, end);
+    if (changesCode) this.#translator?.invalidate(first, end);
   }
 
-  /** Call this after changing code that may already have run. */
-  invalidateCode(_offset: number, _size: number): void {}
+  /** Call this after the host changes code that may already have run. */
+  invalidateCode(offset: number, size: number): void {
+    this.#translator?.invalidate(...pageRange(offset, size));
+  }
 
-  async enableTranslation(): Promise<void> {}
+  /**
+   * Loads the translator. From then on, code is translated once it has been reached more than `threshold` times,
+   * from 1 to 30,000. Only speed changes.
+   */
+  async enableTranslation({ threshold = DEFAULT_THRESHOLD }: { threshold?: number } = {}): Promise<void> {
+    if (!(threshold >= 1 && threshold <= 30_000))
+      throw new RangeError(`The threshold ${threshold} is not from 1 to 30,000`);
+    const { Translator } = await import("./translator/translator.ts");
+    this.#translator ??= new Translator(this.#memory, this.#exports);
+    this.#words[STATE.threshold / 4] = threshold;
+  }
+
+  /** From now on, records unconditional branches, and hands them to `sink` in batches. It must not throw or call `run`. */
+  traceCalls(sink: (records: CallRecords) => void): void {
+    this.flushCalls();
+    this.#sink = sink;
+    this.#words[STATE.nextRecord / 4] = TABLES.callRecords;
+    this.invalidateCode(0, WINDOW_SIZE);
+  }
+
+  /** Hands over the records that are waiting. Safe inside `hostCall`. */
+  flushCalls(): void {
+    const length = (this.#words[STATE.nextRecord / 4] - TABLES.callRecords) / RECORD_SIZE;
+    if (length <= 0) return;
+    this.#words[STATE.nextRecord / 4] = TABLES.callRecords;
+    this.#sink?.(new CallRecords(this.buffer, TABLES.callRecords, length));
+  }
 
   /** Makes a pending store-exclusive fail. Call this when another thread may have run since its load. */
   clearExclusive(): void {
@@ -81,8 +139,11 @@ export class Cpu {
 
   /** Executes at most `budget` instructions, which must be fewer than 2^31. */
   run(budget: number): Stop {
+    if (budget !== (budget & 0x7fff_ffff))
+      throw new RangeError(`The budget ${budget} is not a whole number below 2^31`);
     this.#doubles[STATE.budgetEnd / 8] = this.instructions + budget;
-    this.#words[STATE.fuel / 4] = budget;
+    this.#words[STATE.fuel / 4] = 0;
+    this.#words[STATE.reserve / 4] = budget;
     this.#run();
     return this.#stop();
   }
@@ -109,6 +170,10 @@ export class Cpu {
         return { reason: "undefined", word: detail };
     }
   }
+}
+
+function pageRange(offset: number, size: number): [first: number, end: number] {
+  return [Math.floor(offset / PAGE_SIZE), Math.ceil((offset + size) / PAGE_SIZE)];
 }
 
 function reserveWindow(): Memory {

@@ -1,10 +1,6 @@
-import { findEncoding } from "./semantics/encodings.ts";
-import { WordMachine } from "./semantics/word-machine.ts";
+import { Summary } from "./semantics/summary.ts";
 
 /** Whether the CPU can execute this instruction word. */
 export function decodes(word: number): boolean {
-  const machine = new WordMachine(word, 0);
-  const encoding = findEncoding(word);
-  encoding?.execute(machine);
-  return encoding !== undefined && !machine.isUndefined;
+  return !new Summary(word).isUndefined;
 }

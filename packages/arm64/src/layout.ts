@@ -6,7 +6,7 @@ export const PAGE_SIZE: number = 1 << PAGE_SHIFT;
 export const PAGE_COUNT: number = WINDOW_SIZE / PAGE_SIZE;
 
 /** Engine state fills the start of the window, which never has permissions. */
-export const RESERVED_SIZE: number = 16 << 20;
+export const RESERVED_SIZE: number = 32 << 20;
 
 export const READ: number = 1;
 export const WRITE: number = 2;
@@ -51,6 +51,10 @@ export const STATE = {
   stopDetail: 880,
   /** Three vectors, on their way to the exact floating-point arithmetic. */
   exactOperands: 896,
+  /** How often the interpreter arrives at an address before it calls the translator. Zero if there is none. */
+  threshold: 944,
+  /** Where the next call record goes. Zero if calls are not traced. */
+  nextRecord: 948,
 } as const;
 
 /** The offsets of the engine's tables. */
@@ -59,7 +63,20 @@ export const TABLES = {
   crc: 0x1000,
   decode: 0x3000,
   permissions: 0x4_0000,
+  /** A hash table of the indirect jumps that were taken, each as the offsets of its target and its source. */
+  jumps: 0x8_0000,
+  /** For each region, 16 bits: the depth of calls at which it may not be entered. Zero once it is retired. */
+  depthLimits: 0xa_0000,
+  callRecords: 0xc_0000,
+  /** For each page of the first 8 GiB, the address below which an access that starts in it is allowed. */
+  readLimits: 0x40_0000,
+  writeLimits: 0x80_0000,
+  /** Four bytes for each instruction, by the low bits of its address: see `Profile`. */
+  profile: 0x100_0000,
 } as const;
+
+export const JUMP_TABLE_BITS: number = 14;
+export const PROFILE_MASK: number = 0xff_fffc;
 
 /** Why the run loop ends, as stored in `STATE.stop`. */
 export const StopCode = {
@@ -72,4 +89,6 @@ export const StopCode = {
   undefined: 6,
   breakpoint: 7,
   supervisorCall: 8,
+  /** Drops all WebAssembly frames, and goes on. */
+  unwind: 9,
 } as const;

@@ -2,14 +2,14 @@ import { TABLES } from "../layout.ts";
 import { aesTables, crcTables } from "../semantics/crypto-polynomial.ts";
 import { ENCODINGS } from "../semantics/encodings.ts";
 import { READ_FLAGS, writeReadFlags } from "../semantics/flags.ts";
-import { EXACT, EXACT_IMPORT, writeExact } from "../semantics/float-exact.ts";
+import { EXACT, writeExact } from "../semantics/float-exact.ts";
 import type { Encoding } from "../semantics/machine.ts";
 import type { Code } from "../wasm/code.ts";
 import { ModuleBuilder } from "../wasm/module.ts";
 import { type Callee, i32 } from "../wasm/value.ts";
+import { defineControl, IMPORTS } from "./control.ts";
 import { buildDecodeTable, type Rule } from "./decode-table.ts";
 import { DENIES, HANDLER, HandlerMachine, Outcome, writeDenies } from "./handler.ts";
-import { HOST, RUN, writeRun } from "./run-loop.ts";
 
 /** V8 compiles a function at its first call, so small functions keep a short run cheap. */
 const FUNCTION_SIZE = 2000;
@@ -18,7 +18,7 @@ const HANDLERS_PER_FUNCTION = 256;
 type Pending = [encoding: Encoding, mask: number, bits: number];
 
 export function generateInterpreter(): Uint8Array<ArrayBuffer> {
-  const module = new ModuleBuilder([HOST, EXACT_IMPORT]);
+  const module = new ModuleBuilder(IMPORTS);
   const functions: Callee[] = [];
   const rules: Rule[] = [];
   const addFunction = (write: (code: Code) => void): void => {
@@ -37,8 +37,7 @@ export function generateInterpreter(): Uint8Array<ArrayBuffer> {
   module.define(EXACT, writeExact);
   module.define(READ_FLAGS, writeReadFlags);
   module.define(DENIES, writeDenies);
-  module.define(RUN, writeRun);
-  module.export(RUN);
+  defineControl(module);
   return module.finish();
 }
 

@@ -1,3 +1,4 @@
+import { CallKind } from "../call-records.ts";
 import { PAGE_SHIFT, REGISTERS, STATE, StopCode, TABLES, WINDOW_BASE, WRITE } from "../layout.ts";
 import { type Flags, flagsToStore, storedFlags } from "../semantics/flags.ts";
 import type { BranchKind, Machine } from "../semantics/machine.ts";
@@ -19,7 +20,7 @@ import {
 export const HANDLER: Signature = { parameters: ["i32", "i32", "i32"], result: "i32" };
 
 /** What a handler returns. After a branch, the target is in `REGISTERS.pc`. */
-export const Outcome = { next: 0, jump: 1, call: 2, return: 3, stop: 4, undefined: 5, host: 6 } as const;
+export const Outcome = { next: 0, ...CallKind, conditional: 4, stop: 5, undefined: 6, host: 7 } as const;
 
 /** Takes an address, a size and permissions. If they are missing, records a fault and returns 1. */
 export const DENIES: Callee = { name: "denies", parameters: ["i64", "i32", "i32"], result: "i32" };
@@ -131,8 +132,8 @@ export class HandlerMachine implements Machine {
   }
 
   branch(kind: BranchKind, target: Value, condition?: Value): void {
-    this.#code.store(at(REGISTERS.pc), target);
-    this.#outcome = condition ?? i32(Outcome[kind]);
+    this.#code.store(at(REGISTERS.pc), condition ? select(condition, target, this.pc().add(4)) : target);
+    this.#outcome = i32(Outcome[condition ? "conditional" : kind]);
   }
 
   stop(code: number, detail: Value): void {

@@ -1,53 +1,168 @@
 import { EXECUTE, PAGE_SIZE, REGISTERS, STATE, StopCode, WINDOW_BASE } from "../layout.ts";
-import type { Code } from "../wasm/code.ts";
-import { at, load } from "../wasm/memory.ts";
-import { type Callee, call, i32, type Value } from "../wasm/value.ts";
+import { ENTER, MAXIMUM_DEPTH, MAXIMUM_REGION_SIZE, NOTE_JUMP, profileOf, RECORD } from "../linkage.ts";
+import type { Code, Label } from "../wasm/code.ts";
+import { after, at, load } from "../wasm/memory.ts";
+import { type Callee, call, i32, i64, select, type Value } from "../wasm/value.ts";
 import { writeDecode } from "./decode-table.ts";
 import { HANDLER, Outcome, outsideWindow, permissionsAt } from "./handler.ts";
 
-export const HOST: Callee = { name: "hostCall", parameters: ["i32"], result: "i32" };
-export const RUN: Callee = { name: "run", parameters: [] };
+/** Takes the pc, the depth, the number of returns to run past, and whether it may start in translated code. */
+export const INTERPRET: Callee = {
+  name: "interpret",
+  parameters: ["i64", "i32", "i32", "i32"],
+  result: "i64",
+};
+/** Takes the offset of a host call, makes it, and gives an `Outcome`. */
+export const CALL_HOST: Callee = { name: "callHost", parameters: ["i32"], result: "i32" };
+export const TRANSLATE: Callee = { name: "translate", parameters: ["i32"] };
 
-export function writeRun(code: Code): void {
-  const [offset, word, entry, outcome] = [0, 0, 0, 0].map(() => code.variable("i32"));
-  const pc = code.variable("i64");
-  const fuel = code.variable("i32", load("i32", at(STATE.fuel)));
-  const savePc = (): void => code.store(at(REGISTERS.pc), offset.to("i64").or(WINDOW_BASE));
-  const stop = (reason: number, detail?: Value): void => {
-    code.store(at(STATE.stop), i32(reason));
-    if (detail) code.store(at(STATE.stopDetail), detail.to("i64"));
-    code.return();
-  };
-  code.loop((branched) => {
-    code.store(at(STATE.fuel), fuel);
-    code.when(fuel.isZero(), () => stop(StopCode.budget));
-    code.set(pc, load("i64", at(REGISTERS.pc)));
-    code.set(offset, pc.to("i32"));
-    const denied = outsideWindow(pc).or(offset.and(3)).or(permissionsAt(offset).and(EXECUTE).isZero());
-    code.when(denied, () => stop(StopCode.executeFault, pc));
+/** V8 optimizes a function only for its next call, so a hot loop is left and re-entered whenever this much fuel is spent. */
+const FUEL_SLICE = 1 << 19;
+/** A jump further than this is taken to start a function. */
+const FAR = 1 << 17;
+
+export function cannotExecute(pc: Value): Value {
+  const offset = pc.to("i32");
+  return outsideWindow(pc).or(offset.and(3)).or(permissionsAt(offset).and(EXECUTE).isZero());
+}
+
+export function state(offset: number): Value {
+  return load("i32", at(offset));
+}
+
+/** Writes `INTERPRET`. */
+export class RunLoop {
+  readonly #code: Code;
+  readonly #pc: Value;
+  readonly #depth: Value;
+  readonly #returns: Value;
+  readonly #offset: Value;
+  readonly #word: Value;
+  readonly #outcome: Value;
+  readonly #fuel: Value;
+
+  constructor(code: Code) {
+    this.#code = code;
+    [this.#pc, this.#depth, this.#returns] = code.parameters;
+    [this.#offset, this.#word, this.#outcome, this.#fuel] = [0, 0, 0, 0].map(() => code.variable("i32"));
+  }
+
+  write(): void {
+    const code = this.#code;
+    const mayEnter = code.parameters[3];
+    code.when(this.#depth.atLeast(MAXIMUM_DEPTH), () => this.#stop(StopCode.unwind));
+    code.loop((arrive) => {
+      code.when(mayEnter.and(state(STATE.threshold).ne(0)), () => this.#enterTranslated(arrive));
+      code.set(mayEnter, 1);
+      this.#refuel();
+      code.when(cannotExecute(this.#pc), () => this.#stop(StopCode.executeFault, this.#pc));
+      code.set(this.#offset, this.#pc.to("i32"));
+      code.when(state(STATE.threshold), () => this.#countArrival());
+      this.#runToBranch(arrive);
+      this.#finishBranch();
+      code.jump(arrive);
+    });
+  }
+
+  #stop(reason: number, detail?: Value): void {
+    this.#code.store(at(REGISTERS.pc), this.#pc);
+    this.#code.store(at(STATE.stop), i32(reason));
+    if (detail) this.#code.store(at(STATE.stopDetail), detail.to("i64"));
+    this.#code.return(i64(0));
+  }
+
+  #enterTranslated(arrive: Label): void {
+    const code = this.#code;
+    code.when(load("i32", after(profileOf(this.#pc.to("i32")), 2), 2), () => {
+      code.when(this.#returns.isZero(), () => code.tailCall(ENTER, this.#pc, this.#depth));
+      code.set(this.#pc, call(ENTER, this.#pc, this.#depth.add(1)));
+      code.when(state(STATE.stop), () => code.return(i64(0)));
+      code.set(this.#returns, this.#returns.sub(1));
+      code.jump(arrive);
+    });
+  }
+
+  #refuel(): void {
+    const code = this.#code;
+    code.set(this.#fuel, state(STATE.fuel));
+    code.when(this.#fuel.atMost(MAXIMUM_REGION_SIZE), () => {
+      const reserve = code.pin(state(STATE.reserve));
+      const taken = select(reserve.below(FUEL_SLICE), reserve, FUEL_SLICE);
+      code.store(at(STATE.reserve), reserve.sub(taken));
+      this.#spend(taken.neg());
+      code.when(this.#fuel.isZero(), () => this.#stop(StopCode.budget));
+    });
+  }
+
+  #spend(amount: Value | number): void {
+    this.#code.set(this.#fuel, this.#fuel.sub(amount));
+    this.#code.store(at(STATE.fuel), this.#fuel);
+  }
+
+  #countArrival(): void {
+    const code = this.#code;
+    const place = profileOf(this.#offset);
+    const counted = code.pin(load("i32", place, 2).add(2));
+    code.store(place, counted, 2);
+    code.when(counted.shr(1).above(state(STATE.threshold)), () => code.push(call(TRANSLATE, this.#offset)));
+  }
+
+  /** Ends with pc at the first instruction that does not simply go on to the next. */
+  #runToBranch(arrive: Label): void {
+    const code = this.#code;
+    const entry = code.variable("i32");
+    const updatePc = (): void => code.set(this.#pc, this.#offset.to("i64").or(WINDOW_BASE));
     code.loop((next) => {
-      code.store(at(STATE.fuel), fuel);
-      code.set(word, load("i32", at(0, offset)));
-      writeDecode(code, word, entry);
-      code.set(outcome, code.indirect(0, HANDLER, word, offset, entry.and(255), entry.shr(8)));
-      code.when(outcome.isZero(), () => {
-        code.set(fuel, fuel.sub(1));
-        code.set(offset, offset.add(4));
-        code.jump(next, fuel.ne(0).and(offset.and(PAGE_SIZE - 1).ne(0)));
-        savePc();
-        code.jump(branched);
+      code.set(this.#word, load("i32", at(0, this.#offset)));
+      writeDecode(code, this.#word, entry);
+      code.set(
+        this.#outcome,
+        code.indirect(0, HANDLER, this.#word, this.#offset, entry.and(255), entry.shr(8)),
+      );
+      code.when(this.#outcome.isZero(), () => {
+        this.#spend(1);
+        code.set(this.#offset, this.#offset.add(4));
+        code.jump(next, this.#fuel.ne(0).and(this.#offset.and(PAGE_SIZE - 1).ne(0)));
+        updatePc();
+        code.jump(arrive);
       });
     });
-    code.when(outcome.below(Outcome.stop), () => {
-      code.set(fuel, fuel.sub(1));
-      code.jump(branched);
+    updatePc();
+  }
+
+  #finishBranch(): void {
+    const code = this.#code;
+    const outcome = this.#outcome;
+    const target = (): Value => load("i32", at(REGISTERS.pc));
+    code.block((done) => {
+      code.when(outcome.atLeast(Outcome.stop), () => {
+        code.when(outcome.eq(Outcome.undefined), () => this.#stop(StopCode.undefined, this.#word));
+        code.when(outcome.eq(Outcome.stop), () => {
+          code.store(at(REGISTERS.pc), this.#pc);
+          code.return(i64(0));
+        });
+        code.set(outcome, call(CALL_HOST, this.#offset));
+        code.jump(done, outcome.ne(Outcome.stop));
+        code.return(i64(0));
+      });
+      this.#spend(1);
+      code.jump(done, outcome.eq(Outcome.conditional));
+      code.when(state(STATE.nextRecord), () => code.push(call(RECORD, outcome, this.#offset, target())));
+      code.jump(done, outcome.eq(Outcome.return).or(state(STATE.threshold).isZero()));
+      const isFar = target()
+        .sub(this.#offset)
+        .add(FAR)
+        .above(2 * FAR);
+      code.when(outcome.eq(Outcome.call).or(isFar), () =>
+        code.store(profileOf(target()), load("i32", profileOf(target())).or(1)),
+      );
+      // Of the two unconditional jumps, only BR has its top bit set.
+      code.when(outcome.eq(Outcome.jump).and(this.#word.lt(0)), () =>
+        code.push(call(NOTE_JUMP, this.#offset, target())),
+      );
     });
-    savePc();
-    code.when(outcome.eq(Outcome.host), () => {
-      code.jump(branched, call(HOST, offset));
-      stop(StopCode.host);
-    });
-    code.when(outcome.eq(Outcome.undefined), () => stop(StopCode.undefined, word));
-    code.return();
-  });
+    code.set(this.#pc, load("i64", at(REGISTERS.pc)));
+    code.set(this.#returns, this.#returns.add(outcome.eq(Outcome.call)).sub(outcome.eq(Outcome.return)));
+    code.when(this.#returns.lt(0), () => code.return(this.#pc));
+  }
 }

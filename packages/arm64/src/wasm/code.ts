@@ -44,6 +44,19 @@ export class Code {
     return temporary;
   }
 
+  /** Pins an i64 constant of up to 20 bits, which the returned function can still change. */
+  pinAdjustable(): [Value, (value: number) => void] {
+    const bytes = this.#bytes;
+    const end = bytes.push(0x42, 0x80, 0x80, 0);
+    const temporary = this.#temporary("i64");
+    this.pop(temporary);
+    return [
+      temporary,
+      (value) =>
+        bytes.splice(end - 3, 3, (value & 0x7f) | 0x80, ((value >> 7) & 0x7f) | 0x80, (value >> 14) & 0x7f),
+    ];
+  }
+
   releaseTemporaries(): void {
     for (let next = this.#temporaries.pop(); next; next = this.#temporaries.pop())
       this.#free[next.type].push(next);

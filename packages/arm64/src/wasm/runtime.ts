@@ -5,6 +5,7 @@ export interface Memory {
 export interface Table {
   readonly length: number;
   grow(slots: number): number;
+  get(slot: number): unknown;
   set(slot: number, value: unknown): void;
 }
 

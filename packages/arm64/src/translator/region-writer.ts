@@ -1,0 +1,264 @@
+import { CallKind } from "../call-records.ts";
+import { STATE, TABLES, WINDOW_BASE } from "../layout.ts";
+import { ENTER, NOTE_JUMP, RECORD, RESUME, STEP } from "../linkage.ts";
+import type { Code, Label } from "../wasm/code.ts";
+import { at, load } from "../wasm/memory.ts";
+import { type Callee, call, i32, i64, type Value } from "../wasm/value.ts";
+import { analyze, isBackEdge, type LoopPlan, needsFlags, planLoop } from "./analysis.ts";
+import { type Edge, type Graph, Node } from "./graph.ts";
+import { Knowledge } from "./knowledge.ts";
+import { RegionMachine } from "./region-machine.ts";
+import { headOf, type Item, incomingEdges, structure } from "./structure.ts";
+import { writeSwitch } from "./switch.ts";
+
+export interface Surroundings {
+  readonly slot: number;
+  readonly tracesCalls: boolean;
+  /** The region that starts at an offset, if it can be called directly. */
+  calleeAt(offset: number): Callee | undefined;
+  /** The only place that an indirect jump has gone to. */
+  likelyTarget(source: number): number | undefined;
+}
+
+/** Writes the function for one region: its control flow, its calls and its counting. */
+export class RegionWriter {
+  readonly #code: Code;
+  readonly #surroundings: Surroundings;
+  readonly #machine: RegionMachine;
+  readonly #items: Item[];
+  readonly #depth: Value;
+  /** Which node a dispatch node is to go on to. */
+  readonly #case: Value;
+  /** By the order of each node. */
+  readonly #labels: Label[] = [];
+  readonly #arriving: (Knowledge | undefined)[] = [];
+  readonly #plans: (LoopPlan | undefined)[] = [];
+
+  constructor(code: Code, graph: Graph, entry: Node, surroundings: Surroundings) {
+    this.#code = code;
+    this.#surroundings = surroundings;
+    this.#depth = code.parameters[1];
+    this.#case = code.variable("i32");
+    this.#items = structure(entry, new Set(graph.nodes), incomingEdges([entry, ...graph.nodes]));
+    analyze(this.#items.flatMap((item) => (item instanceof Node ? [item] : item.nodes)));
+    this.#machine = new RegionMachine(code, entry);
+  }
+
+  write(): void {
+    this.#writeItems(this.#items);
+    this.#machine.finish();
+  }
+
+  get #known(): Knowledge {
+    return this.#machine.registers.known;
+  }
+
+  #writeItems(items: readonly Item[]): void {
+    const code = this.#code;
+    for (const item of items.slice(1).reverse()) {
+      this.#labels[headOf(item).order] = code.open("block");
+      if (!(item instanceof Node)) this.#plans[headOf(item).order] = planLoop(item);
+    }
+    for (const [index, item] of items.entries()) {
+      if (index > 0) code.close();
+      const { order } = headOf(item);
+      if (item instanceof Node) this.#writeNode(item);
+      else {
+        const plan = this.#plans[order];
+        if (plan) this.#arriving[order]?.enterLoop(plan);
+        this.#labels[order] = code.open("loop");
+        this.#writeItems(item.items);
+        code.close();
+      }
+    }
+  }
+
+  #writeNode(node: Node): void {
+    const code = this.#code;
+    const machine = this.#machine;
+    machine.registers.known = this.#arriving[node.order]?.copy() ?? new Knowledge();
+    machine.translate(node);
+    if (this.#surroundings.tracesCalls) this.#record(node);
+    switch (node.ending) {
+      case "conditional":
+        code.when(machine.condition, () => this.#take(node, node.edges[0]));
+        this.#take(node, node.edges[1]);
+        break;
+      case "next":
+        this.#take(node, node.edges[0]);
+        break;
+      case "call":
+        this.#writeCall(node);
+        break;
+      case "return":
+        this.#settle();
+        code.return(machine.target);
+        break;
+      case "tailCall":
+        this.#settle();
+        this.#transfer(node, (callee, pc) => code.tailCall(callee, pc, this.#depth));
+        break;
+      case "interpret":
+        machine.leave(node.end, node.returnTo !== 0, true);
+        break;
+      case "entry":
+        this.#writeEntry(node);
+        break;
+      case "switch":
+        writeSwitch(code, machine.target, node.edges, (edge) => this.#take(node, edge));
+        this.#writeMiss(node);
+        break;
+      case "dispatch":
+        this.#writeDispatch(node);
+    }
+    code.releaseTemporaries();
+  }
+
+  #writeEntry(node: Node): void {
+    const code = this.#code;
+    const [pc] = code.parameters;
+    const limit = (): Value => load("i32", at(TABLES.depthLimits + 2 * this.#surroundings.slot), 2);
+    code.when(this.#depth.atLeast(limit()), () => {
+      code.when(limit(), () => code.tailCall(STEP, pc, this.#depth));
+      code.tailCall(ENTER, pc, this.#depth);
+    });
+    const [root, ...others] = node.edges.filter(({ target }) => target?.ending !== "switch");
+    code.when(pc.ne(WINDOW_BASE + root.offset), () => {
+      writeSwitch(code, pc, others, (edge) => this.#take(node, edge));
+      const fallback = node.edges.at(others.length + 1);
+      if (fallback) this.#take(node, fallback);
+      else code.tailCall(STEP, pc, this.#depth);
+    });
+    this.#take(node, root);
+  }
+
+  #writeMiss(node: Node): void {
+    const code = this.#code;
+    const { target } = this.#machine;
+    this.#settle();
+    code.push(call(NOTE_JUMP, i32(node.offset), target.to("i32")));
+    // Entering again with the same pc would come straight back here.
+    code.when(target.eq(code.parameters[0]), () => code.tailCall(STEP, target, this.#depth));
+    code.tailCall(ENTER, target, this.#depth);
+  }
+
+  #writeDispatch(node: Node): void {
+    const [main, ...others] = node.edges;
+    const isFor = ({ cases }: Edge): Value =>
+      cases.reduce((any, { order }) => any.or(this.#case.eq(order)), i32(0));
+    this.#code.when(isFor(main).isZero(), () => {
+      for (const edge of others)
+        this.#code.when(edge === others.at(-1) ? i32(1) : isFor(edge), () => this.#take(node, edge));
+    });
+    this.#take(node, main);
+  }
+
+  #writeCall(node: Node): void {
+    const code = this.#code;
+    const { fuel, registers, target } = this.#machine;
+    const [onward] = node.edges;
+    this.#settle();
+    code.block((returned) =>
+      this.#transfer(node, (callee, pc) => {
+        code.set(target, call(callee, pc, this.#depth.add(1)));
+        code.jump(returned);
+      }),
+    );
+    code.when(target.ne(WINDOW_BASE + onward.offset), () => code.tailCall(RESUME, target, this.#depth));
+    code.set(fuel, load("i32", at(STATE.fuel)));
+    registers.known = new Knowledge();
+    this.#take(node, onward);
+  }
+
+  /** Finds the function for the branch that ends `node`. */
+  #transfer(node: Node, go: (callee: Callee, pc: Value) => void): void {
+    const { target } = this.#machine;
+    const direct = directTarget(node);
+    const likely = direct ?? this.#surroundings.likelyTarget(node.end - 4);
+    const callee = likely === undefined ? undefined : this.#surroundings.calleeAt(likely);
+    const pc = i64(WINDOW_BASE + (likely ?? 0));
+    if (direct !== undefined) go(callee ?? ENTER, pc);
+    else {
+      if (callee) this.#code.when(target.eq(pc), () => go(callee, pc));
+      go(ENTER, target);
+    }
+  }
+
+  #record(node: Node): void {
+    const last = node.instructions.at(-1);
+    if (!last?.branchKind || last.isConditional) return;
+    const direct = directTarget(node);
+    const target = direct === undefined ? this.#machine.target.to("i32") : i32(direct);
+    this.#storeFuel();
+    this.#code.push(call(RECORD, i32(CallKind[last.branchKind]), i32(node.end - 4), target));
+  }
+
+  #storeFuel(): void {
+    this.#code.store(at(STATE.fuel), this.#machine.fuel.sub(this.#known.unpaid));
+  }
+
+  /** Completes the state in memory. */
+  #settle(): void {
+    this.#machine.registers.storeFlags();
+    this.#storeFuel();
+  }
+
+  /** Follows an edge, and leaves what is known here unchanged. */
+  #take(from: Node, edge: Edge): void {
+    const { registers } = this.#machine;
+    const before = registers.known;
+    registers.known = before.copy();
+    if (edge.via && edge.target) this.#jump(from, edge, edge.via, edge.target);
+    else this.#leave(edge);
+    registers.known = before;
+  }
+
+  #leave({ offset, returnTo }: Edge): void {
+    const callee = returnTo ? undefined : this.#surroundings.calleeAt(offset);
+    if (returnTo && offset >= 0 && offset < WINDOW_BASE) this.#machine.leave(offset, true, true);
+    else {
+      this.#settle();
+      this.#code.tailCall(callee ?? ENTER, i64(WINDOW_BASE + offset), this.#depth);
+    }
+  }
+
+  #jump(from: Node, edge: Edge, via: Node, target: Node): void {
+    const code = this.#code;
+    const { fuel, registers } = this.#machine;
+    const known = this.#known;
+    const plan = this.#plans[via.order];
+    const others = this.#arriving[via.order];
+    if (via.predecessors > 1) {
+      if (needsFlags(edge)) registers.storeFlags();
+      known.flagsAreStored = true;
+    }
+    const unpaid = others?.unpaid ?? known.unpaid;
+    if (unpaid !== known.unpaid) code.set(fuel, fuel.sub(known.unpaid - unpaid));
+    known.unpaid = unpaid;
+    const isBack = isBackEdge(from, edge);
+    if (isBack || from.ending === "entry" || from.ending === "call") this.#checkFuel(edge, target);
+    for (const [register, type] of plan?.held ?? []) registers.hold(register, type);
+    if (via !== target && from.ending !== "dispatch") code.set(this.#case, target.order);
+    if (!others) this.#arriving[via.order] = known;
+    else if (!isBack) others.meet(known);
+    code.jump(this.#labels[via.order]);
+  }
+
+  /** The interpreter runs the last instructions of a budget, so both tiers stop at the same one. */
+  #checkFuel(edge: Edge, target: Node): void {
+    const isLow = this.#machine.fuel.le(target.longestPath + this.#known.unpaid);
+    if (target.ending !== "switch")
+      this.#machine.leave(edge.offset, edge.returnTo !== 0, needsFlags(edge), isLow);
+    else {
+      this.#code.when(isLow, () => {
+        this.#settle();
+        this.#code.tailCall(STEP, this.#machine.target, this.#depth);
+      });
+    }
+  }
+}
+
+function directTarget(node: Node): number | undefined {
+  const distance = node.instructions.at(-1)?.distance;
+  return distance === undefined ? undefined : node.end - 4 + distance;
+}
