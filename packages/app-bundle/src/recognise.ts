@@ -1,3 +1,4 @@
+import { extname } from "node:path";
 import { InputError } from "@premain/phase";
 import { infoOf, whyMissing } from "./bundle-program.ts";
 import { type Folder, subfolders } from "./folder.ts";
@@ -55,8 +56,10 @@ export function recognise(folder: Folder, wrappers: readonly Folder[] = []): Ins
   const payload = /^Payload$/i.test(folder.name) ? undefined : below(folder, "Payload");
   if (payload !== undefined) return installPayload(payload);
   const inner = subfolders(folder, BUNDLE_NAME);
-  // A zip of `App.app` is often named `App.app.zip`, and unzips to `App.app/App.app`.
-  const wrapsItself = inner.some(({ name }) => name === folder.name);
+  // `App.app.zip` holds an app and is not one, and the same goes for the folder that it unzips to.
+  const wrapsItself = inner.some(
+    ({ name }) => extname(name).toLowerCase() === extname(folder.name).toLowerCase(),
+  );
   if (!wrapsItself && (BUNDLE_NAME.test(folder.name) || info.has("CFBundleIdentifier")))
     return installBundle(folder);
   if (/^Payload$/i.test(folder.name) && subfolders(folder).length > 0) return installPayload(folder);

@@ -66,7 +66,7 @@ export class ScratchNode extends TreeNode {
     const capacity = this.#storage.length;
     const room = capacity + this.#space.freeBytes;
     if (size > room) throw new FileError("ENOSPC");
-    if (size > capacity) this.#reallocate(Math.min(room, Math.max(size, Math.floor(capacity * 1.25))));
+    if (size > capacity) this.#reallocate(Math.min(room, Math.max(size, Math.floor(capacity * 1.5))));
     else if (size < capacity / 2) this.#reallocate(size);
     else this.#storage.fill(0, size, this.#status.size);
     this.#status.size = size;
