@@ -1,23 +1,24 @@
 // Reading speed against LIEF and llvm-objdump. Run `pnpm build` first. Arguments replace the usual files.
 import { execFileSync } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { MachO, slices } from "@premain/macho-parser";
 import { toolchainPath } from "../fixtures/tools/compiler.ts";
+import cli from "../packages/cli/package.json" with { type: "json" };
 import { realInput } from "../scripts/real-inputs.ts";
 
 const RUNS = 9;
 const PARSER = new URL("../packages/macho-parser/dist/index.js", import.meta.url);
-const PREMAIN = fileURLToPath(new URL("../packages/cli/dist/bin.js", import.meta.url));
+const PREMAIN = fileURLToPath(new URL(`../packages/cli/${cli.bin.premain}`, import.meta.url));
 
 // Both decoders run in fresh processes, with no TypeScript loader, and report on themselves.
 const OURS = `
   import { readFileSync } from "node:fs";
   import { MachO, slices } from "${PARSER}";
   const start = performance.now();
-  const bytes = readFileSync(process.argv[1]);
+  const bytes = readFileSync(process.argv[2]);
   const read = performance.now() - start;
   const decode = () => {
     const begin = performance.now();
@@ -76,11 +77,15 @@ function objdumpOptions(path: string): string[] {
   return isChained ? ["--dyld-info"] : ["--rebase", "--bind", "--lazy-bind", "--weak-bind"];
 }
 
-function compare(path: string, listing: string): void {
+function compare(path: string, scratch: string): void {
+  const [listing, decoder, empty] = ["listing", "decode.mjs", "empty.cjs"].map((name) => join(scratch, name));
+  writeFileSync(decoder, OURS);
+  // `node -e 0` loads more than a script does, which would flatter us.
+  writeFileSync(empty, "");
   const [ours, lief, node, inspect, objdump] = medians([
-    reported(process.execPath, "--input-type=module", "-e", OURS, path),
+    reported(process.execPath, decoder, path),
     reported(toolchainPath("bin/python"), "-c", LIEF, path),
-    timed(listing, process.execPath, "-e", "0"),
+    timed(listing, process.execPath, empty),
     timed(listing, process.execPath, PREMAIN, "inspect", "--fixups", path),
     timed(listing, "llvm-objdump-19", "--macho", "--arch=all", ...objdumpOptions(path), path),
   ]);
@@ -105,8 +110,7 @@ const usualFiles = (): string[] => [
 
 const scratch = mkdtempSync(join(tmpdir(), "premain-parse-"));
 try {
-  for (const path of process.argv.length > 2 ? process.argv.slice(2) : usualFiles())
-    compare(path, join(scratch, "listing"));
+  for (const path of process.argv.length > 2 ? process.argv.slice(2) : usualFiles()) compare(path, scratch);
 } finally {
   rmSync(scratch, { recursive: true });
 }

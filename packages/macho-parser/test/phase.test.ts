@@ -3,7 +3,7 @@ import { InputError, NEWEST_OS, version } from "@premain/phase";
 import { describe, expect, test } from "vitest";
 import { HeaderFlag, readCodeSignature, slices } from "../src/index.ts";
 import { examineImage, examineLink, machoParser } from "../src/phase/index.ts";
-import { bytesOf, Editor, imageOf, offsetOf } from "./images.ts";
+import { bytesOf, Editor, imageOf, offsetOf, words } from "./images.ts";
 
 const PLATFORM = { macOS: 1, iOS: 2, simulator: 7 };
 
@@ -206,6 +206,15 @@ describe("a library", () => {
     expect(examine(bytesOf("libexports.dylib").subarray(0, 20000))).toEqual({
       faults: [expect.objectContaining({ code: "malformed" })],
     });
+  });
+
+  test("whose slice cannot be mapped is malformed", () => {
+    const fat = bytesOf("fat");
+    const { offset } = slices(fat)[1];
+    fat.copyWithin(offset - 8, offset).set(words([offset - 8], false), 36);
+    expect(examine(fat).faults).toMatchObject([
+      { message: expect.stringContaining("slice is not page aligned") },
+    ]);
   });
 
   test("may be for macOS in a Catalyst process, or zippered", () => {

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { type MachO, SpecialOrdinal } from "@premain/macho-parser";
 import type { Diagnostic } from "@premain/phase";
 import type { Output } from "./output.ts";
@@ -25,7 +24,7 @@ export function libraryPath(image: MachO, ordinal: number): string {
 }
 
 export function shortName(installName: string): string {
-  return posix.basename(installName);
+  return installName.slice(installName.lastIndexOf("/") + 1);
 }
 
 /** The names of the bits that are set. */

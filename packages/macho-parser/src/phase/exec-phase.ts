@@ -12,6 +12,7 @@ import {
   type VersionRange,
 } from "@premain/phase";
 import { type GuestTask, immediately } from "@premain/phase/guest";
+import manifest from "../../package.json" with { type: "json" };
 import { identify, MalformedImage, type Slice, slices } from "../index.ts";
 import { type Fault, judge } from "./fault.ts";
 import { describeImage, openSlice } from "./image-file.ts";
@@ -29,7 +30,7 @@ export function machoParser(): Phase<ExecPlan, never, "macho-parser"> {
   return definePhase({
     name: "macho-parser",
     needs: [],
-    cacheKey: "1",
+    cacheKey: `${manifest.name}@${manifest.version}`,
     plan(context: PlanContext): ExecPlan {
       if (context.batch.kind === "dlopen") return context.earlier[0]["macho-parser"];
       try {

@@ -18,8 +18,10 @@ const KINDS: Readonly<Record<string, ImageFile["kind"] | undefined>> = {
 
 /** Linked images have about five. The bound keeps the search for overlaps short. */
 const SEGMENT_LIMIT = 255;
+const SMALLEST_PAGE = 0x1000;
 
 export function openSlice(slice: Slice): MachO {
+  if (slice.offset % SMALLEST_PAGE !== 0) throw new MalformedImage("slice is not page aligned", slice.offset);
   const image = new MachO(slice.bytes);
   if (image.header.cpuType !== slice.cpuType) {
     throw new MalformedImage(`the fat header's ${slice.arch} slice holds ${image.arch} code`, slice.offset);
