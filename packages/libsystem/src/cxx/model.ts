@@ -1,3 +1,32 @@
 import type { LibraryModel } from "@premain/phase/guest";
+import { facetsH } from "./io/facets.ts";
+import { iosH } from "./io/ios.ts";
+import { localeH } from "./io/locale.ts";
+import { streamsH } from "./io/streams.ts";
+import { algorithmH } from "./std/algorithm.ts";
+import { chronoH } from "./std/chrono.ts";
+import { errorsH } from "./std/errors.ts";
+import { futureH } from "./std/future.ts";
+import { memoryH } from "./std/memory.ts";
+import { mutexH } from "./std/mutex.ts";
+import { numbersH } from "./std/numbers.ts";
+import { stringH } from "./std/string.ts";
+import { threadH } from "./std/thread.ts";
 
-export const libcxxModel: LibraryModel = { exports: [] };
+export const libcxxModel: LibraryModel = {
+  exports: [
+    stringH,
+    numbersH,
+    errorsH,
+    memoryH,
+    algorithmH,
+    chronoH,
+    mutexH,
+    threadH,
+    futureH,
+    facetsH,
+    localeH,
+    iosH,
+    streamsH,
+  ],
+};

@@ -13,7 +13,8 @@ import {
   ptr,
   sizeT,
 } from "@premain/phase/guest";
-import { limitReached } from "../threads/waiting.ts";
+import { unmapPages } from "../files/mman.ts";
+import { limitReached } from "../symbols.ts";
 import { blockRuntime } from "./blocks.ts";
 import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import { dispatchRuntime } from "./runtime.ts";
@@ -103,7 +104,7 @@ function* create(
   const runtime = dispatchRuntime(guest);
   let action: () => void;
   if (destructor === destructors(guest).free) action = () => guest.heap.free(address);
-  else if (destructor === destructors(guest).munmap) action = () => guest.memory.unmap(address, size);
+  else if (destructor === destructors(guest).munmap) action = () => unmapPages(guest, address, size);
   else {
     const target = queue === 0 ? runtime.global() : runtime.queueAt(queue);
     const work = runtime.holding(target, yield* kept(blockWork(guest, destructor)));

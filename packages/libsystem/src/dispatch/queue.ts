@@ -1,6 +1,6 @@
 import { type Address, dispatch, type Guest, type GuestTask, none, uint64 } from "@premain/phase/guest";
+import { limitReached } from "../symbols.ts";
 import { QosClass } from "../threads/records.ts";
-import { limitReached } from "../threads/waiting.ts";
 import { Fifo } from "./fifo.ts";
 import { DispatchObject } from "./object.ts";
 import type { Work } from "./work.ts";

@@ -6,8 +6,9 @@ import {
   type GuestThread,
   guestState,
 } from "@premain/phase/guest";
+import { limitReached } from "../symbols.ts";
 import { QosClass, threadRecords } from "../threads/records.ts";
-import { limitReached, waitUntil } from "../threads/waiting.ts";
+import { waitUntil } from "../threads/waiting.ts";
 import { Fifo } from "./fifo.ts";
 import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import { type Item, Queue } from "./queue.ts";

@@ -13,6 +13,7 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { Errno } from "../errno.ts";
+import { assume } from "../symbols.ts";
 import {
   PTHREAD_CREATE_JOINABLE,
   readThreadAttributes,
@@ -38,12 +39,7 @@ function create(guest: Guest, out: Address, attributesAt: Address, start: Addres
   const { stackTop, stackSize, detachState, policy, priority, qos, relativePriority } = attributes;
   const thread = guest.threads.spawn("pthread", runThread(guest, start, argument), stackSize);
   if (thread === undefined) return Errno.EAGAIN;
-  if (stackTop !== 0)
-    guest.report({
-      code: "assumed",
-      severity: "note",
-      message: "A thread that was given a stack runs on another of the same size",
-    });
+  if (stackTop !== 0) assume(guest, "A thread that was given a stack runs on another of the same size");
   const record = threadRecords(guest).of(thread);
   record.joinable = detachState === PTHREAD_CREATE_JOINABLE;
   Object.assign(record.scheduling, { policy, priority, qos, relativePriority });

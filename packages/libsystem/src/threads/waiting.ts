@@ -59,15 +59,13 @@ export function clientBug(library: "LIBDISPATCH" | "LIBPLATFORM" | "LIBPTHREAD",
   });
 }
 
-/** Ends the launch at one of premain's own limits. */
-export function limitReached(message: string): never {
-  throw new ProcessEnd({ outcome: "limit", message });
-}
-
+/** Apple silicon's timebase. */
 const NANOSECONDS_PER_TICK = 125 / 3;
+
 export function nanosecondsAtTicks(ticks: number): number {
   return Math.ceil(ticks * NANOSECONDS_PER_TICK);
 }
+
 export function ticksAtNanoseconds(nanoseconds: number): number {
   return Math.floor(nanoseconds / NANOSECONDS_PER_TICK);
 }

@@ -64,6 +64,7 @@ export type SystemObjectClass =
   | "__NSStackBlock__"
   | "__NSMallocBlock__"
   | "__NSGlobalBlock__"
+  | "OS_os_log"
   | `OS_dispatch_${"queue" | "queue_attr" | "group" | "semaphore" | "source" | "data"}`;
 
 /** What libobjc does for libSystem, so that blocks and dispatch objects are Objective-C objects. */

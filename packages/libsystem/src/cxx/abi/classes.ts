@@ -28,7 +28,7 @@ export interface ClassOptions {
   /** The primary base, at offset 0. */
   readonly base?: CxxClass;
   /** For a class with other bases: all of them, each with its offset and flags as `__base_class_type_info` has them. */
-  readonly allBases?: () => readonly (readonly [base: CxxClass, offsetAndFlags: number])[];
+  readonly allBases?: readonly (readonly [base: CxxClass, offsetAndFlags: number])[];
   /** The signatures of the virtual functions that it adds, in order. */
   readonly virtuals?: readonly string[];
   readonly members?: Members;
@@ -97,8 +97,7 @@ export class CxxClass {
   }
 
   typeInfo(guest: Guest): Address {
-    const { base, allBases } = this.#options;
-    const bases = allBases?.();
+    const { base, allBases: bases } = this.#options;
     const { typeName } = this.scope;
     return table(guest, `_ZTI${typeName}`, 3 + 2 * (bases?.length ?? 0), () => {
       const name = constantText(guest, typeName);

@@ -8,6 +8,7 @@ import {
   type GuestThread,
   guestState,
   hostFunction,
+  immediately,
   int,
   loader,
   none,
@@ -188,11 +189,17 @@ export class ExceptionRuntime implements Exceptions {
     const exception = yield* catching(this.#guest, task);
     if (exception === 0) return false;
     this.beginCatch(exception);
-    const another = handler === undefined ? 0 : yield* catching(this.#guest, handler());
-    yield* this.endCatch();
-    if (another === 0) return true;
-    yield* rethrow(this.#guest, another);
-    return yield* this.terminateFor(another);
+    yield* this.tryFinally(handler?.() ?? immediately(() => {}), () => this.endCatch());
+    return true;
+  }
+
+  /** `try { task } finally { cleanup }`, for a cleanup that calls the guest, which a `finally` block may not. */
+  *tryFinally(task: GuestTask<unknown>, cleanup: () => GuestTask): GuestTask {
+    const exception = yield* catching(this.#guest, task);
+    yield* cleanup();
+    if (exception === 0) return;
+    yield* rethrow(this.#guest, exception);
+    yield* this.terminateFor(exception);
   }
 
   get terminateHandler(): Address {

@@ -18,8 +18,6 @@ export type Members = Readonly<Record<string, SystemSymbol>>;
 
 const SPECIAL_NAMES: Readonly<Record<string, readonly string[]>> = {
   constructor: ["C1", "C2"],
-  /** The two differ for a class with a virtual base. */
-  "complete constructor": ["C1"],
   destructor: ["D1", "D2"],
   "operator=": ["aS"],
   "operator==": ["eq"],
@@ -82,6 +80,9 @@ export function returningThis<const P extends CTypes>(
     return isTask(result) ? giving(result, self as Address) : (self as Address);
   });
 }
+
+/** A constructor or destructor with an empty body. */
+export const nothingToDo: HostFunction = returningThis([], () => {});
 
 export function isTask(value: unknown): value is GuestTask<unknown> {
   return typeof value === "object" && value !== null && Symbol.iterator in value;

@@ -8,8 +8,8 @@ import {
   long,
   ptr,
 } from "@premain/phase/guest";
+import { limitReached } from "../../symbols.ts";
 import { constantText, readText } from "../../text.ts";
-import { limitReached } from "../../threads/waiting.ts";
 import { BaseFlag, type CxxClass, TypeInfo, table } from "./classes.ts";
 
 const SUBOBJECT_LIMIT = 4096;

@@ -1,0 +1,218 @@
+// The facets of the classic locale, for `char`. A program may derive from each of them.
+import { Buffer } from "node:buffer";
+import {
+  type Address,
+  bool,
+  type Exports,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  hostFunction,
+  hostSymbol,
+  int,
+  int8,
+  loader,
+  long,
+  none,
+  ptr,
+  sizeT,
+  uint64,
+} from "@premain/phase/guest";
+import { changeCase } from "../../locale/ctype.ts";
+import { C_LOCALE } from "../../locale/locale.ts";
+import { type ClassOptions, CxxClass, deleteObject, table } from "../abi/classes.ts";
+import { libcxxStd, type Members, resultAddress, returningThis, type Scope } from "../abi/mangling.ts";
+import { GuestString, makeString } from "../std/guest-string.ts";
+import { ON_ZERO_SHARED, sharedCount } from "../std/memory.ts";
+
+const FACET_SIZE = 48;
+
+export const facetBase: CxxClass = new CxxClass(libcxxStd.nested("locale").nested("facet"), {
+  base: sharedCount,
+  members: { [ON_ZERO_SHARED]: hostFunction([ptr], none, deleteObject) },
+});
+
+export class Facet extends CxxClass {
+  readonly #initialize: (guest: Guest, self: Address) => void;
+
+  /** Its virtual functions are the members that `virtuals` has, in that order. */
+  constructor(
+    scope: Scope,
+    virtuals: Members,
+    options: ClassOptions = {},
+    initialize = (_guest: Guest, _self: Address): void => {},
+  ) {
+    super(scope, {
+      ...options,
+      base: facetBase,
+      virtuals: Object.keys(virtuals),
+      members: { ...virtuals, ...options.members, id: hostSymbol((guest) => this.id(guest)) },
+    });
+    this.#initialize = initialize;
+  }
+
+  /** The address of its `locale::id`. */
+  id(guest: Guest): Address {
+    return table(guest, `${this.scope.prefix}::id`, 2, () => []);
+  }
+
+  /** A facet made with `references` above zero is never deleted. */
+  construct(guest: Guest, self: Address, references: number): Address {
+    guest.memory.store(long, this.install(guest, self) + 8, references - 1);
+    this.#initialize(guest, self);
+    return self;
+  }
+
+  createClassic(guest: Guest): Address {
+    return this.construct(guest, guest.heap.allocate(FACET_SIZE), 1);
+  }
+}
+
+/** Where `ctype<char>` keeps its table of masks. */
+export const CTYPE_TABLE = 16;
+/** Where `_RuneLocale` keeps the same table. */
+const RUNE_TYPES = 60;
+
+function classicTable(guest: Guest): Address {
+  return loader(guest).systemSymbol("_DefaultRuneLocale") + RUNE_TYPES;
+}
+
+function caseChange(to: "lower" | "upper"): Members {
+  return {
+    [`do_to${to}(c) const`]: hostFunction([ptr, int8], int8, (_guest, _self, code) =>
+      changeCase(C_LOCALE, code, to),
+    ),
+    [`do_to${to}(PcPKc) const`]: hostFunction([ptr, ptr, ptr], ptr, ({ memory }, _self, start, end) => {
+      for (let at = start; at < end; at++) memory.setU8(at, changeCase(C_LOCALE, memory.u8(at), to));
+      return end;
+    }),
+  };
+}
+
+const sameCharacter = hostFunction([ptr, int8], int8, (_guest, _self, code) => code);
+
+function copyRange({ memory }: Guest, start: Address, end: Address, to: Address): Address {
+  memory.copy(to, start, end - start);
+  return end;
+}
+
+export const ctype: Facet = new Facet(
+  libcxxStd.nested("ctype", "c"),
+  {
+    ...caseChange("upper"),
+    ...caseChange("lower"),
+    "do_widen(c) const": sameCharacter,
+    "do_widen(PKcS3_Pc) const": hostFunction([ptr, ptr, ptr, ptr], ptr, (guest, _self, ...range) =>
+      copyRange(guest, ...range),
+    ),
+    "do_narrow(cc) const": sameCharacter,
+    "do_narrow(PKcS3_cPc) const": hostFunction(
+      [ptr, ptr, ptr, int8, ptr],
+      ptr,
+      (guest, _self, start, end, _default, to) => copyRange(guest, start, end, to),
+    ),
+  },
+  {
+    members: {
+      "classic_table()": hostFunction([], ptr, classicTable),
+      "constructor(PKjbm)": returningThis([ptr, bool, sizeT], (guest, self, masks, _owned, references) => {
+        ctype.construct(guest, self, references);
+        if (masks !== 0) guest.memory.setPointer(self + CTYPE_TABLE, masks);
+      }),
+    },
+  },
+  (guest, self) => guest.memory.setPointer(self + CTYPE_TABLE, classicTable(guest)),
+);
+
+const constant = (value: number): HostFunction => hostFunction([], int, () => value);
+const constantString = (text: string): HostFunction =>
+  hostFunction([], none, (guest) => makeString(guest, resultAddress(guest), text));
+
+export const numpunct: Facet = new Facet(
+  libcxxStd.nested("numpunct", "c"),
+  {
+    "do_decimal_point() const": constant(0x2e),
+    "do_thousands_sep() const": constant(0x2c),
+    "do_grouping() const": constantString(""),
+    "do_truename() const": constantString("true"),
+    "do_falsename() const": constantString("false"),
+  },
+  { members: { "constructor(m)": returningThis([sizeT], (...args) => numpunct.construct(...args)) } },
+);
+
+const NO_CONVERSION = 3;
+
+const noConversion = hostFunction(
+  [ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr],
+  int,
+  ({ memory }, _self, _state, from, _fromEnd, fromNext, to, _toEnd, toNext) => {
+    memory.setPointer(fromNext, from);
+    memory.setPointer(toNext, to);
+    return NO_CONVERSION;
+  },
+);
+
+export const codecvt: Facet = new Facet(libcxxStd.nested("codecvt", "cc11__mbstate_t"), {
+  "do_out(RS1_PKcS5_RS5_PcS7_RS7_) const": noConversion,
+  "do_in(RS1_PKcS5_RS5_PcS7_RS7_) const": noConversion,
+  "do_unshift(RS1_PcS4_RS4_) const": hostFunction(
+    [ptr, ptr, ptr, ptr, ptr],
+    int,
+    ({ memory }, _self, _state, to, _end, next) => {
+      memory.setPointer(next, to);
+      return NO_CONVERSION;
+    },
+  ),
+  "do_encoding() const": constant(1),
+  "do_always_noconv() const": constant(1),
+  "do_length(RS1_PKcS5_m) const": hostFunction(
+    [ptr, ptr, ptr, ptr, sizeT],
+    int,
+    (_guest, _self, _state, from, end, most) => Math.min(end - from, most),
+  ),
+  "do_max_length() const": constant(1),
+});
+
+/** The hash of ELF's symbol tables, over a whole `size_t`. */
+function hashText(bytes: Uint8Array): bigint {
+  let hash = 0n;
+  for (const byte of bytes) {
+    hash = BigInt.asUintN(64, (hash << 4n) + BigInt((byte << 24) >> 24));
+    const top = hash & (0xfn << 60n);
+    hash ^= top | (top >> 56n);
+  }
+  return hash;
+}
+
+const collate = new Facet(libcxxStd.nested("collate", "c"), {
+  // `char` is signed, and this facet compares it as it is.
+  "do_compare(PKcS3_S3_S3_) const": hostFunction(
+    [ptr, ptr, ptr, ptr, ptr],
+    int,
+    ({ memory }, _self, ...ends) => {
+      const key = (start: Address, end: Address): Uint8Array =>
+        memory.bytes(start, end - start).map((byte) => byte ^ 0x80);
+      return Buffer.compare(key(ends[0], ends[1]), key(ends[2], ends[3]));
+    },
+  ),
+  "do_transform(PKcS3_) const": hostFunction(
+    [ptr, ptr, ptr],
+    none,
+    (guest, _self, start, end): GuestTask | undefined => {
+      const result = new GuestString(guest, resultAddress(guest));
+      result.construct();
+      return result.construct(result.range(start, end - start));
+    },
+  ),
+  "do_hash(PKcS3_) const": hostFunction([ptr, ptr, ptr], uint64, ({ memory }, _self, start, end) =>
+    hashText(memory.bytes(start, end - start)),
+  ),
+});
+
+export const CLASSIC_FACETS: readonly Facet[] = [ctype, numpunct, codecvt, collate];
+
+export const facetsH: Exports = Object.assign(
+  {},
+  facetBase.exports,
+  ...CLASSIC_FACETS.map(({ exports }) => exports),
+);
