@@ -132,6 +132,26 @@ test("32-bit chains can start twice in a page, and pass through values that are 
   ]);
 });
 
+test.each([
+  [7, "ARM64E_KERNEL", 2],
+  [8, "64_KERNEL_CACHE", 2],
+  [9, "ARM64E_USERLAND", 1],
+  [10, "ARM64E_FIRMWARE", 2],
+  [11, "X86_64_KERNEL_CACHE", 8],
+])("chain format %i, %s, steps 8 bytes as %i strides", (format, name, next) => {
+  const table = words([0, 28, 0, 0, 0, 1, 0, 2, 0, 12, 24, (format << 16) | 0x1000, 0x1000, 0, 0, 1]);
+  const image = assemble({
+    data: [0x111, next << 19, 0x222, 0],
+    tables: [table],
+    commands: (range) => [[0x80000034, ...range]],
+  });
+  expect(image.fixups.pointerFormats).toEqual([name]);
+  expect(rebaseRows(image)).toEqual([
+    { offset: 0x1000, target: 0x111n },
+    { offset: 0x1008, target: 0x222n },
+  ]);
+});
+
 test("a big-endian prebound image gives the values from before prebinding", () => {
   const image = preboundPowerPc();
   expect([image.arch, image.preferredAddress]).toEqual(["ppc", 0x9000_0000]);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readObjc } from "../src/index.ts";
+import { MachO, readObjc } from "../src/index.ts";
 import { Editor, imageOf, offsetOf, rebaseRows } from "./images.ts";
 
 const names = (records) => records.map(({ name }) => name);
@@ -78,6 +78,13 @@ test("a loader can supply the pointers, and the data pointer's low bits mark Swi
     offset === shape + 8 ? "elsewhere" : own.get(offset),
   ).classes();
   expect([record.name, record.superclass, record.swift]).toEqual(["Shape", "elsewhere", "stable"]);
+});
+
+test("categories on Swift stubs are a list of their own", () => {
+  const bytes = Buffer.from(imageOf("objc/relative").bytes);
+  bytes.write("__objc_catlist2", bytes.indexOf("__objc_catlist"));
+  const objc = readObjc(new MachO(bytes));
+  expect([names(objc.categories()), names(objc.categories("catlist2"))]).toEqual([[], ["Measuring"]]);
 });
 
 test("encrypted names are never shown as text", () => {
