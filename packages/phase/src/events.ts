@@ -80,6 +80,7 @@ export type LaunchEvent =
       readonly type: "swizzle";
       readonly class: string;
       readonly selector: string;
+      readonly classMethod?: boolean;
       readonly with: string;
       readonly thread: number;
     }

@@ -38,6 +38,7 @@ export interface InitializerReport {
 export interface SwizzleReport {
   readonly class: string;
   readonly selector: string;
+  readonly classMethod?: boolean;
   readonly with: string;
   /** The initializer or callback that did it. */
   readonly by: string;

@@ -152,7 +152,7 @@ export class DynamicLoading {
       !file ||
       this.#pinned.has(index) ||
       fixups.get(index)?.threadLocals !== undefined ||
-      withObjc.has(index);
+      (withObjc.has(index) && file.kind !== "bundle");
     const needed = new Set(
       this.loader.images
         .filter((image) => staysLoaded(image) || this.#openCounts.get(image.index))

@@ -67,6 +67,7 @@ export class Collector {
         this.#swizzles.push({
           class: event.class,
           selector: event.selector,
+          classMethod: event.classMethod,
           with: event.with,
           by: by ?? `thread ${event.thread}`,
         });
