@@ -40,7 +40,7 @@ test("Darwin's own calls follow its manual pages", async () => {
     ...["0", "/A", "1", "EAGAIN"], // F_GETPATH and O_EXLOCK
     ...["0", "5", "ERANGE", "0", "EACCES"], // extended attributes and permissions
     ...["ENOTSUP", "0", "4", '"text"', "EACCES", "5", "ENOATTR"], // copies
-    ...["EEXIST", "EPERM", "1", "0", "0"], // renamex_np, chown and statfs
+    ...["EEXIST", "EPERM", "111222", "1", "0", "0"], // renamex_np, chown, fsetattrlist and statfs
   ]);
 });
 

@@ -23,6 +23,8 @@ interface Descriptor {
 
 /** A process's file descriptors. Every method fails by throwing a `FileError`: see `withErrno`. */
 export class DescriptorTable {
+  /** How often {@link announce} has been called. */
+  changes = 0;
   readonly #guest: Guest;
   readonly #entries: (Descriptor | undefined)[] = [];
 
@@ -33,6 +35,7 @@ export class DescriptorTable {
 
   /** Wakes the threads that wait on the table: a pipe or a lock has changed. */
   announce(): void {
+    this.changes++;
     this.#guest.threads.wake(this);
   }
 

@@ -1,8 +1,8 @@
 import { type Exports, type Guest, hostFunction, int, ptr } from "@premain/phase/guest";
-import { changeCase } from "../locale/ctype.ts";
+import { changeCase, isInClass } from "../locale/ctype.ts";
 import { currentLocale, isUtf8 } from "../locale/locale.ts";
+import { limitReached } from "../symbols.ts";
 import { type ByteString, decodeUtf8, readText } from "../text.ts";
-import { limitReached } from "../threads/waiting.ts";
 
 export const MatchFlag = {
   noEscape: 1,
@@ -13,21 +13,6 @@ export const MatchFlag = {
 } as const;
 const FNM_NOMATCH = 1;
 const MAX_STEPS = 50_000_000;
-
-const CLASSES: Readonly<Record<string, RegExp>> = {
-  alnum: /[0-9A-Za-z]/,
-  alpha: /[A-Za-z]/,
-  blank: /[ \t]/,
-  digit: /[0-9]/,
-  graph: /[!-~]/,
-  lower: /[a-z]/,
-  print: /[ -~]/,
-  punct: /[!-/:-@[-`{-~]/,
-  space: /[ \t-\r]/,
-  upper: /[A-Z]/,
-  xdigit: /[0-9A-Fa-f]/,
-  cntrl: /[^ -\uffff]/,
-};
 
 /** A `*`, a character that stands for itself, or the test of a `?` or a bracket expression. */
 type Token = "star" | { readonly literal: string } | { accepts(character: string): boolean };
@@ -97,7 +82,9 @@ export class Pattern {
       const [whole, name] =
         (characters[at] === "[" && /^\[:([a-z]+):]/.exec(characters.slice(at, at + 16).join(""))) || [];
       if (whole !== undefined) {
-        tests.push((character) => Object.hasOwn(CLASSES, name) && CLASSES[name].test(character));
+        tests.push((character) =>
+          isInClass(this.#guest, currentLocale(this.#guest), character.codePointAt(0) ?? 0, name),
+        );
         at += whole.length;
         continue;
       }

@@ -8,6 +8,7 @@ import { globHeader } from "./glob.ts";
 import { mmanHeader } from "./mman.ts";
 import { namesHeader } from "./names.ts";
 import { pollHeader } from "./poll.ts";
+import { sharedMemoryHeader } from "./shared-memory.ts";
 import { statHeader } from "./stat.ts";
 import { temporaryHeader } from "./temporary.ts";
 import { terminalHeader } from "./terminal.ts";
@@ -25,6 +26,7 @@ export const fileHeaders: Exports[] = [
   mmanHeader,
   namesHeader,
   pollHeader,
+  sharedMemoryHeader,
   statHeader,
   temporaryHeader,
   terminalHeader,

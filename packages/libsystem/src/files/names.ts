@@ -128,7 +128,7 @@ export const namesHeader: Exports = {
   ),
 
   // Only root may.
-  ...named("mknod mknodat chroot", refusing("EPERM")),
+  ...named("mknod mknodat", refusing("EPERM")),
   // What a file system without the feature says. Callers fall back to plain copies and renames.
   ...named("mkfifo mkfifoat clonefile clonefileat fclonefileat exchangedata", refusing("ENOTSUP")),
 };

@@ -1,6 +1,7 @@
 import { FileError, type FileStatus, type Guest, type GuestTask, guestState } from "@premain/phase/guest";
+import { limitReached } from "../symbols.ts";
 import { signals } from "../system/signals.ts";
-import { limitReached, waitUntil } from "../threads/waiting.ts";
+import { waitUntil } from "../threads/waiting.ts";
 import { descriptors } from "./descriptors.ts";
 import { OpenFile, OpenFlag, pipeStatus, STANDARD_STREAMS } from "./open-file.ts";
 

@@ -22,6 +22,7 @@ import {
   struct,
   uint,
   uint16,
+  unmodelled,
 } from "@premain/phase/guest";
 import { named } from "../symbols.ts";
 import { descriptorNamedBy, descriptors } from "./descriptors.ts";
@@ -166,6 +167,23 @@ function setTimes(
   subject.change({ accessed, modified });
 }
 
+const ATTR_CMN_MODTIME = 0x400;
+const ATTR_CMN_ACCTIME = 0x1000;
+
+/** `setattrlist`, for the two times. Their values are packed in the order of their bits. */
+function setAttributeList({ memory }: Guest, subject: Subject, list: Address, values: Address): void {
+  const [common, ...others] = [4, 8, 12, 16, 20].map((offset) => memory.u32(list + offset));
+  if (common & ~(ATTR_CMN_MODTIME | ATTR_CMN_ACCTIME) || others.some((group) => group !== 0))
+    unmodelled("setattrlist of anything but the access and modification times");
+  let index = 0;
+  const [modified, accessed] = [ATTR_CMN_MODTIME, ATTR_CMN_ACCTIME].map((bit) => {
+    if (!(common & bit)) return undefined;
+    const { seconds, fraction } = memory.load(timespec, values + timespec.size * index++);
+    return seconds * BILLION + fraction;
+  });
+  subject.change({ modified, accessed });
+}
+
 function changeMode(_guest: Guest, subject: Subject, mode: number): void {
   subject.change({ permissions: mode & 0o7777 });
 }
@@ -211,6 +229,17 @@ export const statHeader: Exports = {
   ),
   utimensat: statusCall([int, ptr, ptr, int], (guest, directory, path, times, flags) =>
     setTimes(guest, subjectAt(guest, directory, path, flags), times, "timespec"),
+  ),
+  setattrlist: statusCall([ptr, ptr, ptr, long, uint], (guest, path, list, values, _size, options) =>
+    setAttributeList(
+      guest,
+      byPath(guest, pathOf(guest, path), { noFollow: (options & 1) !== 0 }),
+      list,
+      values,
+    ),
+  ),
+  fsetattrlist: statusCall([int, ptr, ptr], (guest, descriptor, list, values) =>
+    setAttributeList(guest, byDescriptor(guest, descriptor), list, values),
   ),
   umask: hostFunction([uint16], uint16, (guest, mask) => {
     const files = fileSystem(guest);
