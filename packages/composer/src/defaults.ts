@@ -2,7 +2,7 @@ import { fixup } from "@premain/fixup";
 import { foundation } from "@premain/foundation";
 import { imageLoader } from "@premain/image-loader";
 import { initializers } from "@premain/initializers";
-import { libcxx, libcxxAbi, libSystem } from "@premain/libsystem";
+import { libcxx, libcxxAbi, libiconv, libSystem, libz } from "@premain/libsystem";
 import { machoParser } from "@premain/macho-parser/phase";
 import { libobjc, objcRuntimePhase } from "@premain/objc-runtime";
 import type { Phase } from "@premain/phase";
@@ -14,5 +14,5 @@ export function defaultPhases(): Phase[] {
 }
 
 export function defaultLibraries(): SystemLibrary[] {
-  return [libSystem, libcxxAbi, libcxx, libobjc, foundation, uikit];
+  return [libSystem, libiconv, libz, libcxxAbi, libcxx, libobjc, foundation, uikit];
 }

@@ -1,9 +1,21 @@
 import type { Exports } from "@premain/phase/guest";
+import { commonCrypto } from "./crypto/common-crypto.ts";
+import { uuidHeader } from "./crypto/uuid.ts";
 import { ctypeHeader } from "./locale/ctype.ts";
 import { multibyteHeader } from "./locale/multibyte.ts";
 import { localeHeader } from "./locale/selection.ts";
+import { fenvHeader } from "./math/fenv.ts";
+import { mathInstructions } from "./math/instructions.ts";
+import { mathHeader } from "./math/math.ts";
+import { regexHeader } from "./regex/regex.ts";
+import { atomicsHeader } from "./runtime/atomics.ts";
+import { availabilityCheck } from "./runtime/availability.ts";
+import { compilerRuntime } from "./runtime/compiler-rt.ts";
+import { execinfoHeader } from "./runtime/execinfo.ts";
+import { setjmpHeader } from "./runtime/setjmp.ts";
 import { stackChecks } from "./runtime/stack.ts";
 import { stdioCustom } from "./stdio/custom.ts";
+import { errHeader } from "./stdio/err.ts";
 import { stdioOpening } from "./stdio/open.ts";
 import { stdioPrinting } from "./stdio/print.ts";
 import { stdioScanning } from "./stdio/scan.ts";
@@ -22,25 +34,62 @@ import { zonesHeader } from "./stdlib/zones.ts";
 import { checkedHeader } from "./string/checked.ts";
 import { errorsHeader } from "./string/errors.ts";
 import { memoryHeader } from "./string/memory.ts";
+import { libgenHeader } from "./string/paths.ts";
 import { stringHeader } from "./string/string.ts";
 import { wideStringHeader } from "./string/wide.ts";
+import { ipcHeader } from "./system/ipc.ts";
+import { kqueueHeader } from "./system/kqueue.ts";
+import { limitsHeader } from "./system/limits.ts";
+import { loggingHeader } from "./system/logging.ts";
+import { machHeader } from "./system/mach.ts";
+import { networkHeader } from "./system/network.ts";
+import { processesHeader } from "./system/processes.ts";
+import { signalHeader } from "./system/signal-header.ts";
+import { socketHeader } from "./system/sockets.ts";
+import { sysctlHeader } from "./system/sysctl.ts";
+import { usersHeader } from "./system/users.ts";
+import { clocksHeader } from "./time/clocks.ts";
+import { datesHeader } from "./time/dates.ts";
 
 /** The C library, apart from its files and threads. */
 export const cHeaders: readonly Exports[] = [
   abortHeader,
+  atomicsHeader,
+  availabilityCheck,
   checkedHeader,
+  clocksHeader,
+  commonCrypto,
+  compilerRuntime,
   conversionHeader,
   ctypeHeader,
+  datesHeader,
   environmentHeader,
+  errHeader,
   errorsHeader,
+  execinfoHeader,
   exitHeader,
+  fenvHeader,
   getoptHeader,
+  ipcHeader,
+  kqueueHeader,
+  libgenHeader,
+  limitsHeader,
   localeHeader,
+  loggingHeader,
+  machHeader,
   mallocHeader,
+  mathHeader,
+  mathInstructions,
   memoryHeader,
   multibyteHeader,
+  networkHeader,
+  processesHeader,
   randomHeader,
+  regexHeader,
   searchHeader,
+  setjmpHeader,
+  signalHeader,
+  socketHeader,
   sortHeader,
   stackChecks,
   stdioCustom,
@@ -50,6 +99,9 @@ export const cHeaders: readonly Exports[] = [
   stdioTransfers,
   stdioWide,
   stringHeader,
+  sysctlHeader,
+  usersHeader,
+  uuidHeader,
   wideStringHeader,
   zonesHeader,
 ];

@@ -1,6 +1,6 @@
 import type { SystemLibrary } from "@premain/phase/guest";
 
-export { libcxx } from "./cxx/index.ts";
+export { libcxx, libcxxAbi } from "./cxx/index.ts";
 
 /** Symlinks to libSystem in /usr/lib. */
 const ALIASES = "System c m pthread dl info dbm poll proc rpcsvc gcc_s.1";
@@ -22,4 +22,18 @@ export const libSystem: SystemLibrary = {
     ...PARTS.split(/\s+/).map((name) => `/usr/lib/system/lib${name}.dylib`),
   ],
   load: async () => (await import("./model.ts")).libSystemModel,
+};
+
+export const libiconv: SystemLibrary = {
+  name: "libiconv",
+  installNames: ["/usr/lib/libiconv.2.dylib", "/usr/lib/libiconv.dylib", "/usr/lib/libcharset.1.dylib"],
+  dependencies: ["libSystem"],
+  load: async () => ({ exports: [(await import("./iconv/iconv.ts")).iconvHeader] }),
+};
+
+export const libz: SystemLibrary = {
+  name: "libz",
+  installNames: ["/usr/lib/libz.1.dylib", "/usr/lib/libz.dylib", "/usr/lib/libz.1.2.12.dylib"],
+  dependencies: ["libSystem"],
+  load: async () => ({ exports: [(await import("./zlib/zlib.ts")).zlibHeader] }),
 };

@@ -4,6 +4,7 @@ import { formatPieces } from "./format/printf.ts";
 import { cHeaders } from "./headers.ts";
 import { environment, getenv } from "./stdlib/environment.ts";
 import { createExitHandlers } from "./stdlib/exit.ts";
+import { sysctlValue } from "./system/sysctl.ts";
 import { attachThreads, libdispatchInit, threadHeaders } from "./threads/index.ts";
 
 const headers = [...cHeaders, ...fileHeaders, ...threadHeaders];
@@ -24,6 +25,10 @@ export const libSystemModel: LibraryModel = {
       format: (format, args, own) => formatPieces(guest, format, args, own),
       getenv: (name) => getenv(guest, name),
       environment: () => environment(guest),
+      sysctl(name) {
+        const value = sysctlValue(guest, name);
+        return typeof value === "object" ? undefined : typeof value === "bigint" ? Number(value) : value;
+      },
     });
     attachThreads(guest);
   },

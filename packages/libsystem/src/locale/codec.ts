@@ -20,6 +20,16 @@ export function isScalarValue(codePoint: number): boolean {
   return codePoint >= 0 && codePoint <= 0x10ffff && (codePoint < 0xd800 || codePoint > 0xdfff);
 }
 
+export function codePoints(text: string): number[] {
+  return Array.from(text, (character) => character.codePointAt(0) ?? 0);
+}
+
+/** Gives `undefined` if one of them is no character. */
+export function fromCodePoints(characters: readonly number[]): string | undefined {
+  if (!characters.every(isScalarValue)) return undefined;
+  return characters.map((character) => String.fromCodePoint(character)).join("");
+}
+
 /** Each byte below `limit` stands for the code point of the same number. */
 export function singleByteCodec(limit: number): Codec {
   return {

@@ -83,6 +83,14 @@ function classify(guest: Guest, locale: Locale, code: number): number {
   return bits;
 }
 
+const classBits = (name: string): number =>
+  Object.hasOwn(CLASSES, name) ? CLASSES[name as keyof typeof CLASSES] : 0;
+
+/** Whether a character is in a class such as `alpha`. */
+export function isInClass(guest: Guest, locale: Locale, code: number, name: string): boolean {
+  return (classify(guest, locale, code) & classBits(name)) !== 0;
+}
+
 export function changeCase(locale: Locale, code: number, to: "lower" | "upper"): number {
   if (code < 0x80) {
     const first = to === "lower" ? 0x41 : 0x61;
@@ -156,13 +164,7 @@ export const ctypeHeader: Exports = {
   toascii: hostFunction([int], int, (_guest, code) => code & 0x7f),
   ...localized("digittoint", [int], int, (guest, locale, code) => classify(guest, locale, code) & 0xf),
 
-  ...localized(
-    "wctype",
-    [ptr],
-    uint,
-    ({ memory }, _locale, name) =>
-      new Map<string, number>(Object.entries(CLASSES)).get(memory.cString(name)) ?? 0,
-  ),
+  ...localized("wctype", [ptr], uint, ({ memory }, _locale, name) => classBits(memory.cString(name))),
   ...localized("iswctype", [int, uint], int, (guest, locale, code, mask) =>
     Number((classify(guest, locale, code) & mask) !== 0),
   ),

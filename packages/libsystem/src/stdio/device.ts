@@ -1,6 +1,7 @@
 import { type Guest, type GuestTask, immediately } from "@premain/phase/guest";
 import { descriptors } from "../files/descriptors.ts";
 import { taskWithErrno, withErrno } from "../files/failure.ts";
+import { writeDescriptor } from "../files/transfer.ts";
 
 /** What lies behind a stream. Each operation is its POSIX namesake, and fails with -1 and `errno`. */
 export interface Device {
@@ -12,6 +13,11 @@ export interface Device {
   close(): GuestTask<number>;
 }
 
+function* write(guest: Guest, descriptor: number, bytes: Uint8Array): GuestTask<number> {
+  const result = writeDescriptor(guest, descriptor, bytes);
+  return typeof result === "number" ? result : yield* result;
+}
+
 export function descriptorDevice(guest: Guest, descriptor: number): Device {
   const table = descriptors(guest);
   const attempt = (operation: () => number): GuestTask<number> =>
@@ -19,7 +25,7 @@ export function descriptorDevice(guest: Guest, descriptor: number): Device {
   return {
     descriptor,
     read: (buffer) => taskWithErrno(guest, table.read(descriptor, buffer)),
-    write: (bytes) => attempt(() => table.write(descriptor, bytes)),
+    write: (bytes) => taskWithErrno(guest, write(guest, descriptor, bytes)),
     seek: (offset, whence) => attempt(() => table.seek(descriptor, offset, whence)),
     close: () => attempt(() => table.close(descriptor)),
   };

@@ -93,7 +93,7 @@ export class Streams {
   flushStandard(): void {
     for (const stream of this.#byAddress.values()) {
       const { descriptor } = stream.device;
-      // Writing to a descriptor never waits, so one step finishes the task.
+      // Writing to the host's streams never waits, so one step finishes the task.
       if (descriptor === Standard.output || descriptor === Standard.error) stream.drain().next();
     }
   }

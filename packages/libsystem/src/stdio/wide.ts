@@ -12,14 +12,12 @@ import { fail } from "../errno.ts";
 import { type FormatCall, formatFamily } from "../format/family.ts";
 import { pad } from "../format/numbers.ts";
 import { type Field, formatField, isWide, parseFormat, storeCount } from "../format/printf.ts";
-import { codecOf, decodeAt, INCOMPLETE, INVALID, isScalarValue } from "../locale/codec.ts";
+import { codecOf, codePoints, decodeAt, fromCodePoints, INCOMPLETE, INVALID } from "../locale/codec.ts";
 import { type Locale, localized } from "../locale/locale.ts";
 import { readWide, writeWide } from "../string/wide.ts";
 import { checkTextSize } from "../text.ts";
 import { EOF, StreamFlag } from "./stream.ts";
 import { acquire, print, standardStream, streams } from "./streams.ts";
-
-const codePoints = (text: string): number[] => Array.from(text, (character) => character.codePointAt(0) ?? 0);
 
 function* getWide(guest: Guest, locale: Locale, file: Address): GuestTask<number> {
   const stream = yield* acquire(guest, file);
@@ -76,9 +74,8 @@ function textArgument({ memory }: Guest, locale: Locale, field: Field): number[]
 
 function formatWide(guest: Guest, { locale, format, args }: FormatCall): number[] | undefined {
   const { memory } = guest;
-  const characters = readWide(memory, format);
-  if (!characters.every(isScalarValue)) return void fail(guest, "EILSEQ");
-  const text = characters.map((character) => String.fromCodePoint(character)).join("");
+  const text = fromCodePoints(readWide(memory, format));
+  if (text === undefined) return void fail(guest, "EILSEQ");
   let output: number[] = [];
   for (const piece of parseFormat(memory, locale, text, args)) {
     if (typeof piece === "string") output = output.concat(codePoints(piece));

@@ -17,6 +17,7 @@ import {
 } from "@premain/phase/guest";
 import { streams } from "../stdio/streams.ts";
 import { named } from "../symbols.ts";
+import { runThreadLocalDestructors } from "../threads/index.ts";
 
 function endProcess(status: number): never {
   throw new ProcessEnd({ outcome: "exited", status: status & 0xff });
@@ -40,6 +41,7 @@ export function createExitHandlers(guest: Guest): ExitHandlers {
     finalize,
     flush: () => streams(guest).flushStandard(),
     *exit(status) {
+      yield* runThreadLocalDestructors(guest);
       yield* finalize(0);
       yield* streams(guest).flushAll();
       return endProcess(status);

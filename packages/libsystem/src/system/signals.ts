@@ -12,6 +12,7 @@ import {
   Signal,
   unmodelled,
 } from "@premain/phase/guest";
+import { descriptors } from "../files/descriptors.ts";
 
 /** By number: the short name, and what `strsignal` says. */
 export const SIGNALS: readonly (readonly [name: string, description: string])[] = [
@@ -51,8 +52,8 @@ export const SIGNALS: readonly (readonly [name: string, description: string])[] 
 
 export const SIGALRM = 14;
 const SIGSTOP = 17;
-export const Handler = { default: 0, ignore: 1, error: -1 } as const;
-export const ActionFlag = { restart: 2, resetHandler: 4, noDefer: 0x10, info: 0x40 } as const;
+export const Handler = { default: 0, ignore: 1 } as const;
+export const ActionFlag = { restart: 2, resetHandler: 4, noDefer: 0x10 } as const;
 
 export const signalBit = (signal: number): number => 1 << (signal - 1);
 export const isSignal = (signal: number): boolean => signal > 0 && signal < SIGNALS.length;
@@ -77,6 +78,8 @@ const DEFAULT_ACTION: Action = { handler: Handler.default, mask: 0, flags: 0 };
 export class Signals {
   readonly actions: Action[] = SIGNALS.map(() => DEFAULT_ACTION);
   pending = 0;
+  /** How often each signal has been sent, ignored or not, which a kqueue can watch. */
+  readonly sent: number[] = SIGNALS.map(() => 0);
 
   readonly #guest: Guest;
   readonly #masks = new WeakMap<GuestThread, number>();
@@ -103,9 +106,15 @@ export class Signals {
       : handler === Handler.ignore;
   }
 
+  #accept(signal: number): boolean {
+    this.sent[signal]++;
+    descriptors(this.#guest).announce();
+    return !this.#isIgnored(signal);
+  }
+
   /** Sends a signal from the current thread, which takes it at once unless it blocks it. */
   *raise(signal: number): GuestTask {
-    if (this.#isIgnored(signal)) return;
+    if (!this.#accept(signal)) return;
     this.pending |= signalBit(signal);
     yield* this.deliver();
     if (this.pending !== 0) this.#guest.threads.wake(this);
@@ -113,7 +122,7 @@ export class Signals {
 
   /** Sends a signal from a timer. With no thread in a wait to take it, its handler gets a thread of its own. */
   post(signal: number): void {
-    if (this.#isIgnored(signal)) return;
+    if (!this.#accept(signal)) return;
     const { threads } = this.#guest;
     const bit = signalBit(signal);
     this.pending |= bit;

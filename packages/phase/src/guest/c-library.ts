@@ -24,6 +24,8 @@ export interface CLibrary {
   getenv(name: string): string | undefined;
   /** Every variable in `environ` now. */
   environment(): Record<string, string>;
+  /** A fact about the device, as `sysctlbyname` gives it: `hw.ncpu`, `hw.memsize`, `kern.hostname`, … */
+  sysctl(name: string): string | number | undefined;
 }
 
 export const cLibrary: Service<CLibrary> = service("c-library");

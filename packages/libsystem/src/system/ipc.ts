@@ -1,0 +1,164 @@
+import {
+  type Address,
+  alignUp,
+  type Exports,
+  GUEST_GROUP,
+  GUEST_USER,
+  type Guest,
+  type GuestTask,
+  guestProcess,
+  guestState,
+  hostFunction,
+  int,
+  int16,
+  PAGE_SIZE,
+  Protection,
+  ptr,
+  sizeT,
+  struct,
+  uint16,
+  unmodelled,
+  varargs,
+} from "@premain/phase/guest";
+import { fail } from "../errno.ts";
+
+const Flag = { create: 0o1000, exclusive: 0o2000, noWait: 0o4000 } as const;
+const Command = { remove: 0, status: 2, lastProcess: 4, getValue: 5, setValue: 8 } as const;
+const IPC_PRIVATE = 0;
+const MOST_OBJECTS = 1024;
+const MOST_SEMAPHORES = 32767;
+
+/** Objects of one kind. No other process exists, so they start empty and end with the launch. */
+class Namespace<T extends { key: number }> {
+  readonly byId = new Map<number, T>();
+  #nextId = 65536;
+
+  /** `create` gives `undefined` for a size that is refused. */
+  open(guest: Guest, key: number, flags: number, create: () => T | undefined): number {
+    const [id] = [...this.byId].find(([, object]) => key !== IPC_PRIVATE && object.key === key) ?? [];
+    if (id !== undefined) return flags & Flag.create && flags & Flag.exclusive ? fail(guest, "EEXIST") : id;
+    if (key !== IPC_PRIVATE && !(flags & Flag.create)) return fail(guest, "ENOENT");
+    if (this.byId.size >= MOST_OBJECTS) return fail(guest, "ENOSPC");
+    const object = create();
+    if (object === undefined) return fail(guest, "EINVAL");
+    this.byId.set(this.#nextId, object);
+    return this.#nextId++;
+  }
+}
+
+interface Segment {
+  key: number;
+  readonly mode: number;
+  readonly size: number;
+  readonly address: Address;
+  attachments: number;
+  isRemoved?: boolean;
+}
+
+const segments = guestState(() => new Namespace<Segment>());
+const semaphoreSets = guestState(() => new Namespace<{ key: number; values: Uint16Array }>());
+
+function freeIfUnused(guest: Guest, id: number, { isRemoved, attachments, address, size }: Segment): number {
+  if (!isRemoved || attachments > 0) return 0;
+  segments(guest).byId.delete(id);
+  guest.memory.unmap(address, alignUp(size, PAGE_SIZE));
+  return 0;
+}
+
+/** `struct shmid_ds`, whose members are aligned to at most four bytes. */
+function describeSegment(guest: Guest, segment: Segment, result: Address): number {
+  const { memory } = guest;
+  memory.fill(result, 0, 76);
+  for (const [index, id] of [GUEST_USER, GUEST_GROUP, GUEST_USER, GUEST_GROUP].entries())
+    memory.setU32(result + 4 * index, id);
+  memory.setU16(result + 16, segment.mode);
+  memory.setU32(result + 20, segment.key);
+  memory.store(sizeT, result + 24, segment.size);
+  for (const offset of [32, 36]) memory.setU32(result + offset, guestProcess(guest).pid);
+  memory.setU16(result + 40, segment.attachments);
+  return 0;
+}
+
+const sembuf = struct("sembuf", { index: uint16, change: int16, flags: int16 });
+
+function* operate(guest: Guest, id: number, list: Address, count: number): GuestTask<number> {
+  if (count > 100) return fail(guest, "E2BIG");
+  const operations = Array.from({ length: count }, (_none, index) =>
+    guest.memory.load(sembuf, list + index * sembuf.size),
+  );
+  for (;;) {
+    const set = semaphoreSets(guest).byId.get(id);
+    if (set === undefined) return fail(guest, "EINVAL");
+    if (operations.some(({ index }) => index >= set.values.length)) return fail(guest, "EFBIG");
+    const values = set.values.slice();
+    const blocked = operations.find(({ index, change }) => {
+      const mustWait = change === 0 ? values[index] !== 0 : values[index] + change < 0;
+      values[index] += change;
+      return mustWait;
+    });
+    if (blocked === undefined) {
+      set.values = values;
+      guest.threads.wake(set);
+      return 0;
+    }
+    if (blocked.flags & Flag.noWait) return fail(guest, "EAGAIN");
+    yield* guest.threads.wait(set, "semop");
+  }
+}
+
+/** `<sys/shm.h>` and `<sys/sem.h>`. */
+export const ipcHeader: Exports = {
+  shmget: hostFunction([int, sizeT, int], int, (guest, key, size, flags) =>
+    segments(guest).open(guest, key, flags, () => {
+      const address =
+        size &&
+        guest.memory.map({
+          size: alignUp(size, PAGE_SIZE),
+          protection: Protection.readWrite,
+          name: "shared memory",
+        });
+      return address === 0 ? undefined : { key, mode: flags & 0o777, size, address, attachments: 0 };
+    }),
+  ),
+  shmat: hostFunction([int, ptr], ptr, (guest, id, wanted) => {
+    const segment = segments(guest).byId.get(id);
+    if (segment === undefined) return fail(guest, "EINVAL");
+    if (wanted !== 0) unmodelled("shmat at a given address");
+    segment.attachments++;
+    return segment.address;
+  }),
+  shmdt: hostFunction([ptr], int, (guest, address) => {
+    const found = [...segments(guest).byId].find(
+      ([, segment]) => segment.address === address && segment.attachments > 0,
+    );
+    if (found === undefined) return fail(guest, "EINVAL");
+    found[1].attachments--;
+    return freeIfUnused(guest, ...found);
+  }),
+  shmctl: hostFunction([int, int, ptr], int, (guest, id, command, result) => {
+    const segment = segments(guest).byId.get(id);
+    if (segment === undefined) return fail(guest, "EINVAL");
+    if (command === Command.status) return describeSegment(guest, segment, result);
+    if (command !== Command.remove) unmodelled(`shmctl with command ${command}`);
+    return freeIfUnused(guest, id, Object.assign(segment, { key: IPC_PRIVATE, isRemoved: true }));
+  }),
+
+  semget: hostFunction([int, int, int], int, (guest, key, count, flags) =>
+    semaphoreSets(guest).open(guest, key, flags, () =>
+      count > 0 && count <= MOST_SEMAPHORES ? { key, values: new Uint16Array(count) } : undefined,
+    ),
+  ),
+  semop: hostFunction([int, ptr, sizeT], int, operate),
+  semctl: hostFunction([int, int, int, varargs], int, (guest, id, index, command, args) => {
+    const set = semaphoreSets(guest).byId.get(id);
+    if (set === undefined || (command !== Command.remove && !(index in set.values)))
+      return fail(guest, "EINVAL");
+    if (command === Command.getValue) return set.values[index];
+    if (command === Command.lastProcess) return guestProcess(guest).pid;
+    if (command === Command.setValue) set.values[index] = guest.memory.i32(args);
+    else if (command === Command.remove) semaphoreSets(guest).byId.delete(id);
+    else unmodelled(`semctl with command ${command}`);
+    guest.threads.wake(set);
+    return 0;
+  }),
+};

@@ -1,0 +1,84 @@
+import {
+  type Exports,
+  type Guest,
+  guestProcess,
+  hostFunction,
+  int,
+  ptr,
+  uint,
+  unmodelled,
+} from "@premain/phase/guest";
+import { Errno, fail, failWithNull } from "../errno.ts";
+import { programName } from "../stdlib/environment.ts";
+import { assume, named } from "../symbols.ts";
+import { encodeUtf8, writeText } from "../text.ts";
+import { DEVICE } from "./device.ts";
+
+/** The error is the one that an app gets on iOS. */
+function refusing(names: string, result: (guest: Guest) => number): Exports {
+  const refuse = (name: string): Exports[string] =>
+    hostFunction([], ptr, (guest) => {
+      assume(guest, `${name} fails with EPERM, since a guest cannot start a process`);
+      return result(guest);
+    });
+  return Object.fromEntries(names.split(" ").map((name) => [name, refuse(name)]));
+}
+
+const isSelf = (guest: Guest, pid: number): boolean => pid === 0 || pid === guestProcess(guest).pid;
+
+function describeProcess(text: (guest: Guest) => string): Exports[string] {
+  return hostFunction([int, ptr, uint], int, (guest, pid, buffer, size) => {
+    if (pid !== guestProcess(guest).pid) return failWithNull(guest, "ESRCH");
+    const length = writeText(guest.memory, buffer, text(guest), size);
+    return length < size ? length : failWithNull(guest, "ENOMEM");
+  });
+}
+
+const SPAWN_ATTRIBUTES =
+  "init destroy setflags setpgroup setsigdefault setsigmask setbinpref_np setarchpref_np";
+const SPAWN_ACTIONS =
+  "init destroy addclose adddup2 addopen addinherit_np addchdir_np addfchdir_np addchdir addfchdir";
+const PT_DENY_ATTACH = 31;
+
+/** The guest is the only process that there is: it leads its session, and can start no other. */
+export const processesHeader: Exports = {
+  ...named(
+    "getpid getpgrp",
+    hostFunction([], int, (guest) => guestProcess(guest).pid),
+  ),
+  getppid: hostFunction([], int, () => DEVICE.parent),
+  ...named(
+    "getpgid getsid",
+    hostFunction([int], int, (guest, pid) =>
+      isSelf(guest, pid) ? guestProcess(guest).pid : fail(guest, "ESRCH"),
+    ),
+  ),
+  setpgid: hostFunction([int], int, (guest, pid) => fail(guest, isSelf(guest, pid) ? "EPERM" : "ESRCH")),
+  setsid: hostFunction([], int, (guest) => fail(guest, "EPERM")),
+  proc_pidpath: describeProcess((guest) => encodeUtf8(guestProcess(guest).executable)),
+  proc_name: describeProcess(programName),
+  ptrace: hostFunction([int], int, (_guest, request) =>
+    request === PT_DENY_ATTACH ? 0 : unmodelled(`ptrace(${request})`),
+  ),
+
+  ...refusing("fork vfork forkpty daemon execl execle execlp execv execve execvp execvP", (guest) =>
+    fail(guest, "EPERM"),
+  ),
+  ...refusing("popen", (guest) => failWithNull(guest, "EPERM")),
+  ...refusing("posix_spawn posix_spawnp", () => Errno.EPERM),
+  system: hostFunction([ptr], int, (guest, command) => {
+    if (command === 0) return 0;
+    assume(guest, "system fails with EPERM, since a guest cannot start a process");
+    return fail(guest, "EPERM");
+  }),
+  ...named(
+    "wait waitpid waitid wait3 wait4 pclose",
+    hostFunction([], int, (guest) => fail(guest, "ECHILD")),
+  ),
+
+  // Only `posix_spawn` would read what these set.
+  ...named(
+    `${SPAWN_ATTRIBUTES.replace(/\w+/g, "posix_spawnattr_$&")} ${SPAWN_ACTIONS.replace(/\w+/g, "posix_spawn_file_actions_$&")}`,
+    hostFunction([], int, () => 0),
+  ),
+};

@@ -1,0 +1,146 @@
+import {
+  type Address,
+  type CType,
+  type Exports,
+  GUEST_GROUP,
+  GUEST_USER,
+  type Guest,
+  guestProcess,
+  guestState,
+  hostFunction,
+  int,
+  long,
+  none,
+  ptr,
+  sizeT,
+  struct,
+  uint,
+} from "@premain/phase/guest";
+import { Errno, fail } from "../errno.ts";
+import { named } from "../symbols.ts";
+import { constantText, encodeUtf8, writeText } from "../text.ts";
+import { isMac, userName } from "./device.ts";
+
+const passwd = struct("passwd", {
+  name: ptr,
+  password: ptr,
+  user: uint,
+  group: uint,
+  change: long,
+  class: ptr,
+  fullName: ptr,
+  home: ptr,
+  shell: ptr,
+  expiry: long,
+});
+const group = struct("group", { name: ptr, password: ptr, id: uint, members: ptr });
+
+interface Entry {
+  readonly name: string;
+  readonly id: number;
+  /** Its `struct passwd` or `struct group`, which lasts as long as the process. */
+  readonly address: Address;
+}
+
+function place<T>({ heap, memory }: Guest, type: CType<T>, value: T): Address {
+  const address = heap.allocate(type.size);
+  memory.store(type, address, value);
+  return address;
+}
+
+const users = guestState((guest): Entry[] => {
+  const text = (value: string): Address => constantText(guest, encodeUtf8(value));
+  const entry = (name: string, user: number, group: number, home: string): Entry => {
+    const names = { name: text(name), fullName: text(name), password: text("*"), class: text("") };
+    const record = { ...names, user, group, home: text(home), shell: text("/bin/sh"), change: 0, expiry: 0 };
+    return { name, id: user, address: place(guest, passwd, record) };
+  };
+  return [
+    entry("root", 0, 0, "/var/root"),
+    entry(userName(guest), GUEST_USER, GUEST_GROUP, guestProcess(guest).home),
+  ];
+});
+
+const groups = guestState((guest): Entry[] => {
+  const entry = (name: string, id: number): Entry => {
+    const record = {
+      name: constantText(guest, name),
+      password: constantText(guest, "*"),
+      id,
+      members: guest.heap.allocate(8),
+    };
+    return { name, id, address: place(guest, group, record) };
+  };
+  return [entry("wheel", 0), entry(isMac(guest) ? "staff" : "mobile", GUEST_GROUP)];
+});
+
+/** `getpwuid`, `getpwnam`, their `_r` forms and `getpwent`, or the same for groups. */
+function database(prefix: string, idName: string, size: number, entries: (guest: Guest) => Entry[]): Exports {
+  const lookups = (
+    name: string,
+    key: CType<number>,
+    matches: (guest: Guest, entry: Entry, key: number) => boolean,
+  ): Exports => {
+    const find = (guest: Guest, wanted: number): Address =>
+      entries(guest).find((entry) => matches(guest, entry, wanted))?.address ?? 0;
+    return {
+      [name]: hostFunction([key], ptr, find),
+      // The strings are constants, so the caller's buffer is not needed.
+      [`${name}_r`]: hostFunction(
+        [key, ptr, ptr, sizeT, ptr],
+        int,
+        (guest, wanted, record, _buffer, _size, result) => {
+          const found = find(guest, wanted);
+          if (found !== 0) guest.memory.copy(record, found, size);
+          guest.memory.setPointer(result, found && record);
+          return 0;
+        },
+      ),
+    };
+  };
+  const cursor = guestState(() => ({ next: 0 }));
+  return {
+    ...lookups(`get${prefix}${idName}`, uint, (_guest, entry, id) => entry.id === id),
+    ...lookups(`get${prefix}nam`, ptr, ({ memory }, entry, name) => entry.name === memory.cString(name)),
+    [`get${prefix}ent`]: hostFunction([], ptr, (guest) => entries(guest)[cursor(guest).next++]?.address ?? 0),
+    ...named(
+      `set${prefix}ent end${prefix}ent`,
+      hostFunction([], none, (guest) => void Object.assign(cursor(guest), { next: 0 })),
+    ),
+  };
+}
+
+/** A user who is not root can become only who they already are. -1 leaves an ID as it is. */
+function identity(letter: "u" | "g", id: number): Exports {
+  const change = (guest: Guest, ...wanted: number[]): number =>
+    wanted.every((value) => value === id || value === -1) ? 0 : fail(guest, "EPERM");
+  return {
+    ...named(
+      `get${letter}id gete${letter}id`,
+      hostFunction([], uint, () => id),
+    ),
+    ...named(`set${letter}id sete${letter}id`, hostFunction([int], int, change)),
+    [`setre${letter}id`]: hostFunction([int, int], int, change),
+  };
+}
+
+/** `<pwd.h>`, `<grp.h>` and the identity calls of `<unistd.h>`. */
+export const usersHeader: Exports = {
+  ...database("pw", "uid", passwd.size, users),
+  ...database("gr", "gid", group.size, groups),
+  ...identity("u", GUEST_USER),
+  ...identity("g", GUEST_GROUP),
+  issetugid: hostFunction([], int, () => 0),
+  getgroups: hostFunction([int, ptr], int, ({ memory }, room, list) => {
+    if (room > 0) memory.setU32(list, GUEST_GROUP);
+    return 1;
+  }),
+  ...named(
+    "setgroups initgroups chroot sethostname setlogin",
+    hostFunction([], int, (guest) => fail(guest, "EPERM")),
+  ),
+  getlogin: hostFunction([], ptr, (guest) => constantText(guest, userName(guest))),
+  getlogin_r: hostFunction([ptr, sizeT], int, (guest, buffer, size) =>
+    writeText(guest.memory, buffer, userName(guest), size) < size ? 0 : Errno.ERANGE,
+  ),
+};

@@ -1,0 +1,194 @@
+import {
+  type Address,
+  type Exports,
+  type Guest,
+  type GuestTask,
+  guestState,
+  hostFunction,
+  int,
+  long,
+  ptr,
+  sizeT,
+  struct,
+  uint,
+  uint64,
+  unmodelled,
+  type ValueOf,
+} from "@premain/phase/guest";
+import { fail } from "../errno.ts";
+import { named } from "../symbols.ts";
+import { SIGALRM, signals } from "../system/signals.ts";
+import { nanosecondsAtTicks, ticksAtNanoseconds } from "../threads/waiting.ts";
+
+export const SECOND = 1e9;
+export const timespec = struct("timespec", { seconds: long, nanoseconds: long });
+export const timeval = struct("timeval", { seconds: long, microseconds: int });
+const itimerval = struct("itimerval", { interval: timeval, value: timeval });
+
+export function toTimeval(nanoseconds: number, since = 0): ValueOf<typeof timeval> {
+  return {
+    seconds: since + Math.floor(nanoseconds / SECOND),
+    microseconds: Math.floor((nanoseconds % SECOND) / 1000),
+  };
+}
+
+function toTimespec(nanoseconds: number, since = 0): ValueOf<typeof timespec> {
+  return { seconds: since + Math.floor(nanoseconds / SECOND), nanoseconds: Math.floor(nanoseconds % SECOND) };
+}
+
+const fromTimeval = ({ seconds, microseconds }: ValueOf<typeof timeval>): number =>
+  seconds * SECOND + microseconds * 1000;
+
+/** Nanoseconds of work: one for each instruction and each host call, over all threads. */
+export function processorTime({ counts }: Guest): number {
+  return counts.instructions + counts.hostCalls;
+}
+
+const Clock = { realTime: 0, processTime: 12, threadTime: 16 } as const;
+/** The device starts with the process and never sleeps, so these are all the same. */
+const MONOTONIC_CLOCKS = [4, 5, 6, 8, 9];
+
+function readClock(guest: Guest, id: number): ValueOf<typeof timespec> | undefined {
+  if (id === Clock.realTime) return toTimespec(guest.clock.now(), guest.clock.epoch);
+  if (id === Clock.processTime || id === Clock.threadTime) return toTimespec(processorTime(guest));
+  return MONOTONIC_CLOCKS.includes(id) ? toTimespec(guest.clock.now()) : undefined;
+}
+
+function getTime(guest: Guest, id: number, result: Address): number {
+  const time = readClock(guest, id);
+  if (time === undefined) return fail(guest, "EINVAL");
+  guest.memory.store(timespec, result, time);
+  return 0;
+}
+
+/** Gives the nanoseconds that were left when a signal's handler cut the sleep short, with `errno` set. */
+function* sleep(guest: Guest, name: string, nanoseconds: number): GuestTask<number> {
+  const start = guest.clock.now();
+  const interrupted = yield* signals(guest).pause(name, start + nanoseconds);
+  const left = interrupted ? Math.max(start + nanoseconds - guest.clock.now(), 0) : 0;
+  guest.work("sleep", nanoseconds - left, name);
+  if (left > 0) fail(guest, "EINTR");
+  return left;
+}
+
+const timer = guestState((): { deadline: number; interval: number; cancel?: () => void } => ({
+  deadline: 0,
+  interval: 0,
+}));
+
+/** The nanoseconds until the real-time timer rings, or 0 when it is off. */
+function timerValue(guest: Guest): number {
+  const { cancel, deadline } = timer(guest);
+  return cancel === undefined ? 0 : Math.max(deadline - guest.clock.now(), 1000);
+}
+
+/** Gives the value that the timer had. */
+function setTimer(guest: Guest, value: number, interval: number): number {
+  const state = timer(guest);
+  const previous = timerValue(guest);
+  state.cancel?.();
+  Object.assign(state, { deadline: guest.clock.now() + value, interval, cancel: undefined });
+  if (value > 0)
+    state.cancel = guest.clock.alarm(state.deadline, () => {
+      setTimer(guest, interval, interval);
+      signals(guest).post(SIGALRM);
+    });
+  return previous;
+}
+
+function getTimer(guest: Guest, which: number, result: Address): number {
+  if (which === 1 || which === 2) unmodelled("an interval timer on processor time");
+  if (which !== 0) return fail(guest, "EINVAL");
+  const value = { interval: toTimeval(timer(guest).interval), value: toTimeval(timerValue(guest)) };
+  if (result !== 0) guest.memory.store(itimerval, result, value);
+  return 0;
+}
+
+const CLOCK_TICK = SECOND / 100;
+
+/** Clocks, sleeps and timers, all on the guest's virtual time. */
+export const clocksHeader: Exports = {
+  time: hostFunction([ptr], long, ({ clock, memory }, result) => {
+    const { seconds } = toTimespec(clock.now(), clock.epoch);
+    if (result !== 0) memory.store(long, result, seconds);
+    return seconds;
+  }),
+  gettimeofday: hostFunction([ptr, ptr], int, ({ clock, memory }, result, zone) => {
+    if (result !== 0) memory.store(timeval, result, toTimeval(clock.now(), clock.epoch));
+    if (zone !== 0) memory.fill(zone, 0, 8);
+    return 0;
+  }),
+  clock_gettime: hostFunction([int, ptr], int, getTime),
+  clock_gettime_nsec_np: hostFunction([int], uint64, (guest, id) => {
+    const time = readClock(guest, id);
+    return time
+      ? BigInt(time.seconds) * BigInt(SECOND) + BigInt(time.nanoseconds)
+      : BigInt(fail(guest, "EINVAL") + 1);
+  }),
+  clock_getres: hostFunction([int, ptr], int, (guest, id, result) => {
+    if (readClock(guest, id) === undefined) return fail(guest, "EINVAL");
+    if (result !== 0) guest.memory.store(timespec, result, toTimespec(1));
+    return 0;
+  }),
+  timespec_get: hostFunction([ptr, int], int, (guest, result, base) =>
+    base === 1 ? getTime(guest, Clock.realTime, result) + base : 0,
+  ),
+  ...named(
+    "settimeofday clock_settime adjtime",
+    hostFunction([], int, (guest) => fail(guest, "EPERM")),
+  ),
+
+  clock: hostFunction([], sizeT, (guest) => Math.floor(processorTime(guest) / 1000)),
+  times: hostFunction([ptr], sizeT, (guest, result) => {
+    guest.memory.fill(result, 0, 32);
+    guest.memory.store(sizeT, result, Math.floor(processorTime(guest) / CLOCK_TICK));
+    return Math.floor(guest.clock.now() / CLOCK_TICK);
+  }),
+
+  ...named(
+    "mach_absolute_time mach_approximate_time mach_continuous_time mach_continuous_approximate_time",
+    hostFunction([], sizeT, ({ clock }) => ticksAtNanoseconds(clock.now())),
+  ),
+  mach_timebase_info: hostFunction([ptr], int, ({ memory }, result) => {
+    memory.setU32(result, 125);
+    memory.setU32(result + 4, 3);
+    return 0;
+  }),
+  mach_wait_until: hostFunction([sizeT], int, function* (guest, ticks) {
+    const KERN_ABORTED = 14;
+    const wait = Math.max(nanosecondsAtTicks(ticks) - guest.clock.now(), 0);
+    return (yield* sleep(guest, "mach_wait_until", wait)) > 0 ? KERN_ABORTED : 0;
+  }),
+
+  sleep: hostFunction([uint], uint, function* (guest, seconds) {
+    return Math.ceil((yield* sleep(guest, "sleep", seconds * SECOND)) / SECOND);
+  }),
+  usleep: hostFunction([uint], int, function* (guest, microseconds) {
+    return -Math.sign(yield* sleep(guest, "usleep", microseconds * 1000));
+  }),
+  nanosleep: hostFunction([ptr, ptr], int, function* (guest, request, remaining) {
+    const { seconds, nanoseconds } = guest.memory.load(timespec, request);
+    if (seconds < 0 || nanoseconds < 0 || nanoseconds >= SECOND) return fail(guest, "EINVAL");
+    const left = yield* sleep(guest, "nanosleep", seconds * SECOND + nanoseconds);
+    if (left > 0 && remaining !== 0) guest.memory.store(timespec, remaining, toTimespec(left));
+    return -Math.sign(left);
+  }),
+
+  alarm: hostFunction([uint], uint, (guest, seconds) =>
+    Math.ceil(setTimer(guest, seconds * SECOND, 0) / SECOND),
+  ),
+  ualarm: hostFunction(
+    [uint, uint],
+    uint,
+    (guest, value, interval) => setTimer(guest, value * 1000, interval * 1000) / 1000,
+  ),
+  getitimer: hostFunction([int, ptr], int, getTimer),
+  setitimer: hostFunction([int, ptr, ptr], int, (guest, which, setting, previous) => {
+    const wanted = setting === 0 ? undefined : guest.memory.load(itimerval, setting);
+    if (wanted && (fromTimeval(wanted.value) < 0 || fromTimeval(wanted.interval) < 0))
+      return fail(guest, "EINVAL");
+    if (getTimer(guest, which, previous) < 0) return -1;
+    if (wanted) setTimer(guest, fromTimeval(wanted.value), fromTimeval(wanted.interval));
+    return 0;
+  }),
+};
