@@ -13,6 +13,7 @@ import {
 import { nsObject } from "./classes/ns-object.ts";
 import { protocolClass, systemObjectClasses } from "./classes/system-objects.ts";
 import { arcFunctions } from "./headers/arc.ts";
+import { classLookupFunctions } from "./headers/class-lookup.ts";
 import { classFunctions } from "./headers/classes.ts";
 import { exceptionFunctions } from "./headers/exceptions.ts";
 import { ivarFunctions } from "./headers/ivars.ts";
@@ -64,6 +65,7 @@ export const model: LibraryModel = {
     { _objc_init: hostFunction([], none, registerWithLoader) },
     arcFunctions,
     classFunctions,
+    classLookupFunctions,
     exceptionFunctions,
     ivarFunctions,
     messageFunctions,

@@ -10,7 +10,7 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { classAt, classOf } from "./runtime/classes.ts";
-import { forwardingHooks, stopIfUnmodelled, unrecognizedSelector } from "./runtime/forwarding.ts";
+import { forwarders, stopIfUnmodelled, unrecognizedSelector } from "./runtime/forwarding.ts";
 import { initialize } from "./runtime/initialize.ts";
 import { resolveMethod, send, sendFrom } from "./runtime/messaging.ts";
 import { findMethod, typesOf, usesBuiltIn } from "./runtime/methods.ts";
@@ -107,7 +107,7 @@ export function createService(guest: Guest): ObjcRuntime {
     throw: (exception) => throwObject(guest, exception),
 
     setInvocationForwarder(forwarder) {
-      forwardingHooks(guest).invocation = forwarder;
+      forwarders(guest).invocation = forwarder;
     },
     stopIfUnmodelled: (receiver, name) => stopIfUnmodelled(guest, receiver, name),
     unrecognizedSelector: (receiver, name) => unrecognizedSelector(guest, receiver, name),

@@ -61,6 +61,8 @@ const retainResult = hostFunction([id], id, (guest, object) =>
   claimResult(guest, object) ? object : startRetain(guest, object),
 );
 
+const unchanged = hostFunction([id], id, (_, object) => object);
+
 const weakStore = (how: WeakStore): HostFunction =>
   hostFunction([ptr, id], id, (guest, location, object) => storeWeak(guest, location, object, how));
 
@@ -78,6 +80,9 @@ export const arcFunctions: Exports = {
     return yield* finished(startAutorelease(guest, yield* retain(guest, object)));
   }),
   objc_retainBlock: hostFunction([id], id, (guest, block) => blocks(guest).copy(block)),
+  objc_retainedObject: unchanged,
+  objc_unretainedObject: unchanged,
+  objc_unretainedPointer: unchanged,
   objc_storeStrong: hostFunction([ptr, id], none, storeStrong),
 
   objc_autoreleaseReturnValue: hostFunction([id], id, (guest, object) =>

@@ -23,7 +23,7 @@ import { allocatePointers, IvarField, ReadOnlyField, stringAt } from "../runtime
 import { storeStrong } from "../runtime/references.ts";
 import { assume } from "../runtime/reporting.ts";
 import type { RuntimeClass } from "../runtime/runtime-class.ts";
-import { keepString } from "../runtime/swizzling.ts";
+import { keepString } from "../runtime/strings.ts";
 import { storeWeak } from "../runtime/weak.ts";
 import { loadWeak } from "./arc.ts";
 import { copyOut } from "./copy-out.ts";

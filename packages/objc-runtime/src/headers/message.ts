@@ -1,6 +1,7 @@
 import { type Exports, hostFunction, hostSymbol, id, none, ptr, sel } from "@premain/phase/guest";
 import { emptyCache } from "../runtime/caches.ts";
-import { forward, forwardingHooks } from "../runtime/forwarding.ts";
+import { forward } from "../runtime/forwarding.ts";
+import { hooks } from "../runtime/hooks.ts";
 import { sendCode, sendSuper2Code, sendSuperCode } from "../runtime/message-code.ts";
 import { methodAt } from "../runtime/methods.ts";
 import { selectors } from "../runtime/selectors.ts";
@@ -17,7 +18,7 @@ export const messageFunctions: Exports = {
     yield* guest.jump(imp);
   }),
   objc_setForwardHandler: hostFunction([ptr, ptr], none, (guest, handler) => {
-    forwardingHooks(guest).handler = handler;
+    hooks(guest).set("forward", handler);
   }),
   _objc_empty_cache: hostSymbol(emptyCache),
   // Older compilers put it where the cache now has its mask. It is an absolute symbol.

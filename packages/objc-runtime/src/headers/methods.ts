@@ -91,6 +91,15 @@ function registerName(guest: Guest, name: Address): Address {
   return name && selectors(guest).register(guest.memory.cString(name));
 }
 
+const respondsToSelector = hostFunction(
+  [objcClass, sel],
+  bool,
+  (guest, cls, selector) =>
+    cls !== 0 &&
+    selector !== 0 &&
+    probeResponds(guest, classAt(guest, cls), selectors(guest).nameOf(selector)),
+);
+
 export const methodFunctions: Exports = {
   sel_registerName: hostFunction([ptr], sel, registerName),
   sel_getUid: hostFunction([ptr], sel, registerName),
@@ -126,14 +135,9 @@ export const methodFunctions: Exports = {
     (guest, object, selector) =>
       object && methodImplementation(guest, classOf(guest, object).address, selector),
   ),
-  class_respondsToSelector: hostFunction(
-    [objcClass, sel],
-    bool,
-    (guest, cls, selector) =>
-      cls !== 0 &&
-      selector !== 0 &&
-      probeResponds(guest, classAt(guest, cls), selectors(guest).nameOf(selector)),
-  ),
+  class_lookupMethod: hostFunction([objcClass, sel], ptr, methodImplementation),
+  class_respondsToSelector: respondsToSelector,
+  class_respondsToMethod: respondsToSelector,
   class_copyMethodList: hostFunction([objcClass, ptr], ptr, (guest, address, count) => {
     const cls = address === 0 ? undefined : classAt(guest, address);
     if (cls?.isSystem)

@@ -4,7 +4,6 @@ import {
   type Exports,
   type Guest,
   type GuestTask,
-  guestState,
   type HostFunction,
   hostFunction,
   id,
@@ -18,6 +17,7 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { classAt, classOf } from "../runtime/classes.ts";
+import { hooks } from "../runtime/hooks.ts";
 import { managedOffsets } from "../runtime/ivars.ts";
 import { send } from "../runtime/messaging.ts";
 import {
@@ -40,8 +40,6 @@ import { registerWeak } from "../runtime/weak.ts";
 const COPY_POLICY = 3;
 /** The bits of an atomic policy that make its getter retain and autorelease. */
 const GETTER_POLICIES = 0x300;
-
-const mutation = guestState(() => ({ handler: 0 }));
 
 function* setAssociated(
   guest: Guest,
@@ -103,6 +101,12 @@ function* copyObject(guest: Guest, original: Address, extraBytes: number): Guest
   return copy;
 }
 
+const createInstance = hostFunction(
+  [objcClass, sizeT],
+  id,
+  (guest, cls, extraBytes) => cls && instantiate(guest, classAt(guest, cls), extraBytes),
+);
+
 export const objectFunctions: Exports = {
   object_getClass: hostFunction([id], objcClass, (guest, object) => object && classOf(guest, object).address),
   object_setClass: hostFunction([id, objcClass], objcClass, (guest, object, cls) => {
@@ -118,15 +122,13 @@ export const objectFunctions: Exports = {
     (guest, object) => object && object + alignedInstanceSize(guest, classOf(guest, object)),
   ),
   object_copy: hostFunction([id, sizeT], id, copyObject),
+  object_copyFromZone: hostFunction([id, sizeT], id, copyObject),
   object_dispose: hostFunction([id], id, function* (guest, object) {
     if (object !== 0) yield* dispose(guest, object);
     return 0;
   }),
-  class_createInstance: hostFunction(
-    [objcClass, sizeT],
-    id,
-    (guest, cls, extraBytes) => cls && instantiate(guest, classAt(guest, cls), extraBytes),
-  ),
+  class_createInstance: createInstance,
+  class_createInstanceFromZone: createInstance,
   objc_constructInstance: hostFunction([objcClass, ptr], id, (guest, cls, object) => {
     if (cls === 0 || object === 0) return 0;
     guest.memory.setPointer(object, cls);
@@ -165,11 +167,11 @@ export const objectFunctions: Exports = {
   ),
 
   objc_setEnumerationMutationHandler: hostFunction([ptr], none, (guest, handler) => {
-    mutation(guest).handler = handler;
+    hooks(guest).set("enumerationMutation", handler);
   }),
   objc_enumerationMutation: hostFunction([id], none, (guest, collection) => {
-    const { handler } = mutation(guest);
-    if (handler === 0)
+    const handler = hooks(guest).get("enumerationMutation");
+    if (!handler)
       fatal(guest, `mutation detected during 'for(... in ...)'  enumeration of object ${hex(collection)}.`);
     return guest.call(handler, [id], none, collection);
   }),

@@ -23,8 +23,7 @@ import {
   stringAt,
 } from "../runtime/layout.ts";
 import type { RuntimeClass } from "../runtime/runtime-class.ts";
-import { keepString } from "../runtime/swizzling.ts";
-import { lastingString } from "./classes.ts";
+import { keepString, lastingString } from "../runtime/strings.ts";
 import { copyOut } from "./copy-out.ts";
 
 /** What `class_addProperty` has given each class, the newest first. */

@@ -23,9 +23,8 @@ import {
 } from "../runtime/protocols.ts";
 import { assume, inform } from "../runtime/reporting.ts";
 import { selectors } from "../runtime/selectors.ts";
-import { keepString } from "../runtime/swizzling.ts";
+import { keepString, lastingString } from "../runtime/strings.ts";
 import { frameworksOfClass } from "../runtime/system-names.ts";
-import { lastingString } from "./classes.ts";
 import { copyOut } from "./copy-out.ts";
 import { createProperty, propertyNamed } from "./properties.ts";
 

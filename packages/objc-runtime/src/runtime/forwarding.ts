@@ -12,23 +12,19 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { classOf } from "./classes.ts";
+import { hooks } from "./hooks.ts";
 import { send } from "./messaging.ts";
 import { findMethod } from "./methods.ts";
 import { possibleOwner } from "./probes.ts";
 import { assume, fatal, hex } from "./reporting.ts";
 import { selectors } from "./selectors.ts";
 
-export interface ForwardingHooks {
-  invocation?: InvocationForwarder;
-  /** From `objc_setForwardHandler`. It replaces everything here. */
-  handler?: Address;
-}
-
-export const forwardingHooks: (guest: Guest) => ForwardingHooks = guestState(() => ({}));
+/** Foundation's part in forwarding. */
+export const forwarders: (guest: Guest) => { invocation?: InvocationForwarder } = guestState(() => ({}));
 
 /** `_objc_msgForward`: what happens to a message that has no method. */
 export function* forward(guest: Guest, receiver: Address, selector: Address): GuestTask {
-  const { invocation, handler } = forwardingHooks(guest);
+  const handler = hooks(guest).get("forward");
   if (handler) yield* guest.jump(handler);
   const { registers } = guest;
   const saved = registers.save();
@@ -51,6 +47,7 @@ export function* forward(guest: Guest, receiver: Address, selector: Address): Gu
       yield* guest.jump(loader(guest).systemSymbol("objc_msgSend"));
     }
   }
+  const { invocation } = forwarders(guest);
   if (invocation && (yield* invocation(receiver, name))) return noteGuess("forwardInvocation:");
   stopIfUnmodelled(guest, receiver, name);
   if (findMethod(guest, cls, "doesNotRecognizeSelector:")) {

@@ -40,31 +40,37 @@ export function probeClass(guest: Guest, name: string): RuntimeClass | undefined
   return exists ? systemClass(guest, name) : undefined;
 }
 
-function answer(guest: Guest, owner: RuntimeClass, name: string, exists: boolean): Method | undefined {
-  assume(guest, `${owner.describe(name)} has no model, and is assumed ${exists ? "to" : "not to"} exist`);
-  return exists ? addSystemMethod(guest, owner, name) : undefined;
+/** Finds a method, or else guesses whether the system has it. `likely` is the guess for a name that could be Apple's. */
+function* probe(
+  guest: Guest,
+  cls: RuntimeClass,
+  name: string,
+  likely: boolean,
+): GuestTask<Method | undefined> {
+  const { hasListedClasses, sought } = state(guest);
+  if (hasListedClasses && !cls.isSystem) sought.add(name);
+  const known = yield* resolveMethod(guest, cls, name);
+  const owner = possibleOwner(cls, name);
+  if (known || !owner || hasVendorPrefix(name.replace(/^_+/, ""))) return known;
+  // An optional method of a delegate is the program's to implement.
+  if (!cls.isSystem && protocols(guest).declares(name)) return undefined;
+  if (sought.has(name)) {
+    assume(guest, `The program searches its classes for ${name}, which no system class is assumed to have`);
+    return undefined;
+  }
+  assume(guest, `${owner.describe(name)} has no model, and is assumed ${likely ? "to" : "not to"} exist`);
+  return likely ? addSystemMethod(guest, owner, name) : undefined;
 }
 
 /** `class_getInstanceMethod`. A program asks so as to swizzle, so what the system may have exists. */
-export function* probeMethod(guest: Guest, cls: RuntimeClass, name: string): GuestTask<Method | undefined> {
-  const known = yield* resolveMethod(guest, cls, name);
-  if (known) return known;
-  const { hasListedClasses, sought } = state(guest);
-  if (hasListedClasses && !cls.isSystem) sought.add(name);
-  const owner = possibleOwner(cls, name);
-  if (!owner || hasVendorPrefix(name.replace(/^_+/, ""))) return undefined;
-  const isDelegateMethod = !cls.isSystem && protocols(guest).declares(name);
-  return answer(guest, owner, name, !isDelegateMethod && !sought.has(name));
+export function probeMethod(guest: Guest, cls: RuntimeClass, name: string): GuestTask<Method | undefined> {
+  return probe(guest, cls, name, true);
 }
 
 /** `respondsToSelector:`. A program asks so as to call, so only a placeholder's public methods exist. */
 export function* probeResponds(guest: Guest, cls: RuntimeClass, name: string): GuestTask<boolean> {
-  if (yield* resolveMethod(guest, cls, name)) return true;
-  const owner = possibleOwner(cls, name);
-  if (!owner || (!cls.isSystem && protocols(guest).declares(name))) return false;
-  const exists =
-    cls.identity.origin === "placeholder" && !name.startsWith("_") && !state(guest).hasListedClasses;
-  return answer(guest, owner, name, exists) !== undefined;
+  const likely = cls.identity.origin === "placeholder" && !name.startsWith("_");
+  return (yield* probe(guest, cls, name, likely)) !== undefined;
 }
 
 /** For an answer that depends on where a placeholder stands in the hierarchy. */

@@ -2,6 +2,7 @@ import { type Address, type Guest, guestState, loader } from "@premain/phase/gue
 import { addMethod, findMethod, ownMethod, setImplementation } from "./methods.ts";
 import { hex } from "./reporting.ts";
 import type { Method, RuntimeClass } from "./runtime-class.ts";
+import { keepString } from "./strings.ts";
 
 interface History {
   /** The selector that each implementation had when the program first asked for it. */
@@ -35,7 +36,14 @@ function report(
   if (displaced?.cls === cls && displaced.imp === next && displaced.by === selector) return;
   const by = from ?? past.origins.get(next) ?? guest.hostSymbolAt(next)?.name ?? functionName(guest, next);
   past.displaced = { cls, imp: previous, by };
-  guest.emit({ type: "swizzle", class: cls.name, selector, with: by, thread: guest.threads.current.id });
+  guest.emit({
+    type: "swizzle",
+    class: cls.name,
+    selector,
+    with: by,
+    ...(cls.isMeta && { classMethod: true }),
+    thread: guest.threads.current.id,
+  });
 }
 
 export function functionName(guest: Guest, address: Address): string {
@@ -84,10 +92,4 @@ export function addOwnMethod(
   if (inherited && cls.identity.origin !== "dynamic") report(guest, cls, name, inherited.imp, imp);
   addMethod(guest, cls, name, imp, keepString(guest, types));
   return true;
-}
-
-/** A copy of a string that the caller may free. An encoding that is not known stays as it is. */
-export function keepString(guest: Guest, text: Address): Address {
-  if (guest.hostSymbolAt(text)?.unmodelled) return text;
-  return guest.heap.allocateString(text === 0 ? "" : guest.memory.cStringBytes(text));
 }
