@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { InputError } from "@premain/phase";
+import { ifPossible } from "@premain/phase/guest";
 import { type Mount, readTrees, type TreeReader } from "@premain/vfs";
 import { collect, findEmbedded, infoOf, type Programs, programOf } from "./bundle-program.ts";
 import { type Folder, subfolders } from "./folder.ts";
@@ -37,7 +38,8 @@ function appPath(app: Folder): string {
 
 /** A framework may link those that were built beside it. */
 function frameworksBeside(folder: Folder, hostApp: string): Mount[] {
-  return subfolders(folder.parent(), /\.framework$/i).map(({ name, root }) => ({
+  const siblings = ifPossible(() => subfolders(folder.parent(), /\.framework$/i)) ?? [];
+  return siblings.map(({ name, root }) => ({
     guest: `${hostApp}/Frameworks/${withExtension(name, ".framework")}`,
     root,
   }));

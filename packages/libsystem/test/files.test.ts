@@ -112,7 +112,8 @@ describe.skipIf(ON_WINDOWS)("the sandbox", () => {
   test("bounds scratch files and descriptors", async () => {
     await probe([
       ["enter", "TMPDIR", ""],
-      ["fill", "big", "512 MiB, ENOSPC"],
+      ["grow", "big", "512", "ok"],
+      ["grow", "more", "1", "ENOSPC"],
       ["hoard", "big", "10239, EMFILE"],
     ]);
   });

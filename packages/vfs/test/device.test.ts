@@ -1,7 +1,8 @@
 import * as fs from "node:fs";
 import { join, win32 } from "node:path";
-import { createDevice, hostTree, parseMount, toGuestPath, toHostPath } from "@premain/vfs";
+import { createDevice, hostTree, parseMount, toGuestPath } from "@premain/vfs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { toHostPath } from "../src/host-paths.ts";
 import { folderWith, guestOn, machO, ON_WINDOWS, outcome, readTree, text } from "./support.ts";
 
 const bytes = Buffer.from("guest");

@@ -1,9 +1,9 @@
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { isFileError } from "@premain/phase/guest";
 import { createDevice, type DeviceOptions } from "@premain/vfs";
 import { onTestFinished } from "vitest";
+import { scratchFolder } from "../../../fixtures/scratch.ts";
 
 export type Tree = Record<string, string | Uint8Array | { link: string } | null>;
 
@@ -35,9 +35,7 @@ export function readTree(root: string): Tree {
 
 /** A new folder, removed when the test ends. */
 export function folderWith(tree: Tree = {}) {
-  const root = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "premain-files-")));
-  onTestFinished(() => fs.rmSync(root, { recursive: true, force: true }));
-  return writeTree(root, tree);
+  return writeTree(fs.realpathSync.native(scratchFolder()), tree);
 }
 
 export function guestOn(options: Partial<DeviceOptions>, workingDirectory = "/home") {

@@ -58,7 +58,9 @@ export class PipeEnd extends OpenFile {
   *read(buffer: Uint8Array): GuestTask<number> {
     yield* this.#waitFor("read");
     const count = this.#pipe.unread.copy(buffer);
-    this.#setUnread(this.#pipe.unread.subarray(count));
+    const rest = this.#pipe.unread.subarray(count);
+    // A few bytes must not keep a large buffer alive.
+    this.#setUnread(rest.buffer.byteLength > Math.max(CAPACITY, 2 * rest.length) ? Buffer.from(rest) : rest);
     return count;
   }
 

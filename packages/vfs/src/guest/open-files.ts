@@ -1,8 +1,10 @@
+import { InputError } from "@premain/phase";
 import {
   FileError,
   type FileHandle,
   type FileKind,
   type FileStatus,
+  isFileError,
   type OpenOptions,
 } from "@premain/phase/guest";
 import { isWithin } from "../host-paths.ts";
@@ -98,6 +100,10 @@ export class OpenFiles {
   closeAll(): void {
     try {
       this.#views.writeAllBack();
+    } catch (error) {
+      throw isFileError(error)
+        ? new InputError(`Cannot write back a file that the program mapped: ${error.code}`)
+        : error;
     } finally {
       for (const handle of this.#handles) handle.close();
     }

@@ -3,7 +3,7 @@ import { Entries } from "../names.ts";
 import { type NodeStatus, type OpenNode, TreeNode } from "./node.ts";
 
 export const SCRATCH_BYTES: number = 512 * 2 ** 20;
-export const SCRATCH_NAMES = 100_000;
+const SCRATCH_NAMES = 100_000;
 
 /** The room and the clock that a guest's in-memory folders share. */
 export class ScratchSpace {
