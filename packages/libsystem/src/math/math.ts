@@ -108,7 +108,8 @@ const gammaSign = (x: number): number =>
   Object.is(x, -0) || (x < 0 && !isPole(x) && Math.floor(x) % 2 !== 0) ? -1 : 1;
 
 function logGamma(library: Cephes, x: number): number {
-  return isPole(x) || Math.abs(x) === Infinity ? Infinity : library.lgam(x);
+  if (isPole(x) || Math.abs(x) === Infinity) return Infinity;
+  return Math.abs(x) < 2 ** -60 ? -Math.log(Math.abs(x)) : library.lgam(x);
 }
 
 /** Cephes throws at the edges of a function's domain, where C defines a result. */

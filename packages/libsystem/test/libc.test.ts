@@ -1,0 +1,93 @@
+import { createHash, createHmac } from "node:crypto";
+import { crc32, deflateSync, gzipSync, inflateSync } from "node:zlib";
+import type { LaunchEvent } from "@premain/phase";
+import { describe, expect, test } from "vitest";
+import { runFixture, twinOutput } from "../../../fixtures/harness.ts";
+
+test.each(["strings", "formats", "streams", "time", "text", "control"])(
+  "%s prints what its Linux twin prints",
+  async (name) => {
+    const { stdout, stderr, exitCode } = await runFixture(`libc/${name}`);
+    expect(stdout).toBe(twinOutput(`libc/${name}`));
+    expect({ stderr, exitCode }).toEqual({ stderr: "", exitCode: 0 });
+  },
+);
+
+test("what only Darwin has behaves as its documentation says", async () => {
+  const events: LaunchEvent[] = [];
+  const { stdout, diagnostics } = await runFixture("libc/darwin", { onEvent: (event) => events.push(event) });
+  expect(stdout).toMatch(/^\d\d checks\n$/);
+  expect(events.filter((event) => event.type === "work")).toMatchObject([
+    { kind: "sleep", amount: 3600e9 },
+    { kind: "network", detail: "socket" },
+    { kind: "network", detail: "getaddrinfo" },
+  ]);
+  expect(diagnostics).toContainEqual(
+    expect.objectContaining({ code: "assumed", message: expect.stringContaining("fork fails with EPERM") }),
+  );
+});
+
+const service = (args: string[], options = {}) =>
+  runFixture("libc/services", { args, pipeline: "dyld2", ...options });
+const sample = Buffer.from(
+  Array.from({ length: 3000 }, (_, line) => `line ${(line * line) % 977}\n`).join(""),
+);
+
+test("CommonCrypto agrees with Node, and a copied context forks a digest", async () => {
+  const digest = (name: string, data = sample) => createHash(name).update(data).digest("hex");
+  const { stdout } = await service(["digests"], { stdin: sample });
+  expect(stdout?.trim().split("\n")).toEqual([
+    digest("sha256"),
+    digest("sha256", sample.subarray(0, sample.length / 2)),
+    ...["md5", "sha1", "sha512"].map((name) => digest(name)),
+    createHmac("sha384", sample).update("message").digest("hex"),
+  ]);
+});
+
+describe("zlib", () => {
+  test("reads what Node wrote, and writes what Node reads", async () => {
+    const { stdout = "" } = await service(["recompress"], { stdin: gzipSync(sample) });
+    const [crc, adler, compressed] = stdout.split("\n");
+    expect(Number(crc)).toBe(crc32(sample));
+    expect(Number(adler)).toBe(deflateSync(sample).subarray(-4).readUInt32BE());
+    expect(inflateSync(Buffer.from(compressed, "hex"))).toEqual(sample);
+  });
+
+  test("names the fault in data that is not gzip", async () => {
+    expect(await service(["recompress"], { stdin: sample })).toMatchObject({
+      stderr: "services: incorrect header check\n",
+      exitCode: 1,
+    });
+  });
+});
+
+test("the system log is shown only when asked for, with private strings left out", async () => {
+  const syslog = String.raw`label\[\d+\]: 100% No such file or directory\n$`;
+  expect((await service(["logs"])).stderr).toMatch(new RegExp(`^${syslog}`));
+  const { stderr } = await service(["logs"], { env: { OS_ACTIVITY_DT_MODE: "YES" } });
+  expect(stderr).toMatch(new RegExp(String.raw`^services\[\d+\]: shown <private> 1.50 0xff\n${syslog}`));
+});
+
+test.each([
+  [["abort"], { exitCode: 134, stdout: "buffered\nhandler\n" }, "abort() called"],
+  [
+    ["assert"],
+    { exitCode: 134, stderr: expect.stringMatching(/^Assertion failed: \(argc == 7\), function main/) },
+  ],
+  [["err"], { exitCode: 3, stderr: "services: first\nservices: cannot go on: Permission denied\n" }],
+  [["option"], { exitCode: 0, stderr: "services: illegal option -- z\n" }],
+  [["terminate"], { exitCode: 143 }, "Terminated"],
+  [["_exit"], { exitCode: 4, stdout: "" }],
+  [["overflow", "7 bytes"], { exitCode: 0, stdout: "7 bytes\n" }],
+  [["overflow", "8 bytes!"], { exitCode: 133, stdout: "" }, "detected buffer overflow"],
+  [["smash", "24"], { exitCode: 134 }, "stack buffer overflow"],
+  [["count"], { exitCode: 134 }, "%n used in a non-immutable format string"],
+  [["double-free"], { exitCode: 134 }, "pointer being freed was not allocated"],
+  [["null"], { exitCode: 139, outcome: "faulted" }],
+  [["huge-width"], { outcome: "limit", stdout: "before " }, "64 MiB"],
+  [["back-reference"], { outcome: "unmodelled", stdout: "before" }, "back reference"],
+])("%j ends as it should", async (args, expected, message = "") => {
+  const report = await service(args);
+  expect(report).toMatchObject(expected);
+  expect(JSON.stringify(report)).toContain(message);
+});
