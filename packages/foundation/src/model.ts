@@ -1,3 +1,125 @@
-import type { LibraryModel } from "@premain/phase/guest";
+import {
+  type ClassModel,
+  type Exports,
+  foundation,
+  type HostFunction,
+  type LibraryModel,
+  none,
+  objcRuntime,
+  provide,
+} from "@premain/phase/guest";
+import { arrayPart } from "./collections/array.ts";
+import { cfCollectionsPart } from "./collections/cf-collections.ts";
+import { dictionaryPart } from "./collections/dictionary.ts";
+import { enumerationPart } from "./collections/enumeration.ts";
+import { indexSetPart } from "./collections/index-set.ts";
+import { orderedSetPart } from "./collections/ordered-set.ts";
+import { pointerCollectionsPart } from "./collections/pointer-collections.ts";
+import { setPart } from "./collections/set.ts";
+import { sortingPart } from "./collections/sorting.ts";
+import { cfRunLoopPart } from "./concurrency/cf-run-loop.ts";
+import { locksPart, trackLocks } from "./concurrency/locks.ts";
+import { runLoopPart } from "./concurrency/ns-run-loop.ts";
+import { operationsPart } from "./concurrency/operations.ts";
+import { threadPart } from "./concurrency/thread.ts";
+import { datePart } from "./dates/date.ts";
+import { urlPart } from "./network/url.ts";
+import { cfBasePart } from "./runtime/cf-base.ts";
+import { errorPart } from "./runtime/error.ts";
+import {
+  exceptionPart,
+  exceptionPreprocessor,
+  mutationHandler,
+  uncaughtHandler,
+} from "./runtime/exception.ts";
+import { functionsPart } from "./runtime/functions.ts";
+import { forwardAsInvocation, invocationPart } from "./runtime/invocation.ts";
+import { keyValueCodingPart } from "./runtime/key-value-coding.ts";
+import { keyValueObservingPart } from "./runtime/key-value-observing.ts";
+import { notificationsPart } from "./runtime/notifications.ts";
+import { proxyPart } from "./runtime/proxy.ts";
+import { foundationService } from "./service.ts";
+import { cfStringPart } from "./strings/cf-string.ts";
+import { characterSetPart } from "./strings/character-set.ts";
+import { stringPart } from "./strings/ns-string.ts";
+import { stringSearchPart } from "./strings/ns-string-search.ts";
+import { pathPart } from "./strings/paths.ts";
+import { guarded, guardMethods } from "./support/guard.ts";
+import { callSystem } from "./support/messages.ts";
+import { type Part, tableOf } from "./support/part.ts";
+import { bundlePart } from "./system/bundle.ts";
+import { dataPart } from "./values/data.ts";
+import { numberPart } from "./values/number.ts";
+import { typeEncodingPart } from "./values/type-encodings.ts";
+import { valuePart } from "./values/value.ts";
 
-export const model: LibraryModel = {};
+const PARTS: readonly Part[] = [
+  cfBasePart,
+  functionsPart,
+  exceptionPart,
+  errorPart,
+  invocationPart,
+  proxyPart,
+  keyValueCodingPart,
+  keyValueObservingPart,
+  notificationsPart,
+  stringPart,
+  stringSearchPart,
+  pathPart,
+  characterSetPart,
+  cfStringPart,
+  valuePart,
+  numberPart,
+  dataPart,
+  typeEncodingPart,
+  datePart,
+  enumerationPart,
+  arrayPart,
+  dictionaryPart,
+  setPart,
+  orderedSetPart,
+  pointerCollectionsPart,
+  indexSetPart,
+  sortingPart,
+  cfCollectionsPart,
+  cfRunLoopPart,
+  runLoopPart,
+  threadPart,
+  locksPart,
+  operationsPart,
+  bundlePart,
+  urlPart,
+];
+
+function guardClass(cls: ClassModel): ClassModel {
+  return { ...cls, methods: () => guardMethods(cls.name, cls.methods?.() ?? {}) };
+}
+
+function guardExports(exports: Exports): Exports {
+  return tableOf(Object.entries(exports), ([name, symbol]) => ({
+    [name]: symbol.kind === "function" ? guarded(symbol, () => name) : symbol,
+  }));
+}
+
+/** The hooks that `__CFInitialize` gives the Objective-C runtime. */
+const HOOKS: Readonly<Record<string, readonly [string, HostFunction]>> = {
+  objc_setExceptionPreprocessor: ["__exceptionPreprocess", exceptionPreprocessor],
+  objc_setUncaughtExceptionHandler: ["__handleUncaughtException", uncaughtHandler],
+  objc_setEnumerationMutationHandler: ["__NSFastEnumerationMutationHandler", mutationHandler],
+};
+
+export const model: LibraryModel = {
+  classes: PARTS.flatMap(({ classes = [] }) => classes.map(guardClass)),
+  exports: PARTS.map(({ exports = {} }) => guardExports(exports)),
+  attach(guest) {
+    provide(guest, foundation, foundationService(guest));
+    objcRuntime(guest).setInvocationForwarder((receiver, selector) =>
+      forwardAsInvocation(guest, receiver, selector),
+    );
+    trackLocks(guest);
+  },
+  *initialize(guest) {
+    for (const [setter, [name, hook]] of Object.entries(HOOKS))
+      yield* callSystem(guest, none, setter, guest.addFunction(name, hook));
+  },
+};

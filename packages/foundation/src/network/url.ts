@@ -1,0 +1,333 @@
+import { version } from "@premain/phase";
+import {
+  type Address,
+  bool,
+  fileSystem,
+  type Guest,
+  type GuestTask,
+  guestProcess,
+  type HostFunction,
+  hostFunction,
+  id,
+  instanceState,
+  long,
+  type Methods,
+  method,
+  ptr,
+  sizeT,
+  stringConstants,
+} from "@premain/phase/guest";
+import { membership, predefinedSet } from "../strings/character-set.ts";
+import { Encoding } from "../strings/encodings.ts";
+import { copyCString } from "../strings/ns-string.ts";
+import {
+  joinPath,
+  lastComponent,
+  pathComponents,
+  pathExtension,
+  resolveLinks,
+  standardizePath,
+} from "../strings/paths.ts";
+import { textsOf } from "../strings/string-lists.ts";
+import { cStringOf, makeString, newString, textOf } from "../strings/string-storage.ts";
+import {
+  derivedString,
+  equalityBy,
+  nsString,
+  stringMethod,
+  textFunction,
+  textMethod,
+} from "../strings/text-methods.ts";
+import { cString } from "../support/buffers.ts";
+import { required } from "../support/failure.ts";
+import { ask, bridged, bridgedCopy } from "../support/messages.ts";
+import {
+  autorelease,
+  construct,
+  copyByRetaining,
+  discard,
+  newInstance,
+  retain,
+  withFactories,
+} from "../support/objects.ts";
+import { aliases, type Part, tableOf, VALUE_PROTOCOLS } from "../support/part.ts";
+import { statusOf } from "../system/file-access.ts";
+import { type HostValue, makeObject } from "../values/plain.ts";
+import {
+  escapeInvalid,
+  formatUri,
+  normalizeUri,
+  parseUri,
+  percentDecode,
+  percentEncode,
+  resolveUri,
+  type Uri,
+} from "./uri.ts";
+
+const urlState = instanceState(
+  () => ({ text: "", base: 0 }),
+  ({ base }) => [base],
+);
+
+export function setUrl(guest: Guest, url: Address, text: string, base = 0): Address {
+  Object.assign(urlState(guest, url), {
+    text,
+    base: parseUri(text).scheme === undefined ? retain(guest, base) : 0,
+  });
+  return url;
+}
+
+export function makeUrl(guest: Guest, text: string): Address {
+  return autorelease(guest, setUrl(guest, newInstance(guest, "NSURL"), text));
+}
+
+/** Resolved against its base. */
+export function uriOf(guest: Guest, url: Address): Uri {
+  const { text, base } = urlState(guest, url);
+  return base === 0 ? parseUri(text) : resolveUri(parseUri(text), uriOf(guest, base));
+}
+
+export function encodePath(path: string): string {
+  return percentEncode(path, predefinedSet("URLPathAllowed"));
+}
+
+function fileUrlText(
+  guest: Guest,
+  path: string,
+  isDirectory = path.endsWith("/") || statusOf(guest, path)?.kind === "directory",
+): string {
+  const absolute = path.startsWith("/") ? path : joinPath(fileSystem(guest).workingDirectory, path);
+  return `file://${encodePath(isDirectory ? absolute.replace(/\/*$/, "/") : joinPath(absolute))}`;
+}
+
+/** Autoreleased, or nil for `undefined`. */
+export function makeFileUrl(guest: Guest, path: string | undefined, isDirectory?: boolean): Address {
+  return path === undefined ? 0 : makeUrl(guest, fileUrlText(guest, path, isDirectory));
+}
+
+/** Since iOS 17 and macOS 14, characters that are not allowed are escaped. Before, they gave nil. */
+export function validUrlText(guest: Guest, text: string): string | undefined {
+  const { platform, os } = guestProcess(guest);
+  const escaped = escapeInvalid(text);
+  return escaped === text || os >= version(platform === "macOS" ? 14 : 17) ? escaped : undefined;
+}
+
+function plainPath({ path }: Uri): string {
+  return (percentDecode(path) ?? path).replace(/(?<=.)\/$/, "");
+}
+
+function initializers(): Methods {
+  function* fromString(guest: Guest, self: Address, string: Address, base = 0): GuestTask<Address> {
+    const text = string === 0 ? undefined : validUrlText(guest, yield* textOf(guest, string));
+    return text === undefined ? yield* discard(guest, self) : setUrl(guest, self, text, base);
+  }
+  function* fromPath(
+    guest: Guest,
+    self: Address,
+    string: Address,
+    isDirectory?: boolean,
+    base = 0,
+  ): GuestTask<Address> {
+    const path = yield* textOf(guest, required(string, "nil string parameter"));
+    if (path === "") return yield* discard(guest, self);
+    if (base !== 0 && !path.startsWith("/"))
+      return setUrl(guest, self, encodePath(path) + (isDirectory ? "/" : ""), base);
+    return setUrl(guest, self, fileUrlText(guest, path, isDirectory));
+  }
+  const fileInitializers: Methods = {
+    "WithPath:": method([id], id, fromPath),
+    "WithPath:isDirectory:": method([id, bool], id, fromPath),
+    "WithPath:relativeToURL:": method([id, id], id, (guest, self, path, base) =>
+      fromPath(guest, self, path, undefined, base),
+    ),
+    "WithPath:isDirectory:relativeToURL:": method([id, bool, id], id, fromPath),
+  };
+  const fileFactories = withFactories(
+    "file",
+    Object.keys(fileInitializers).map((name) => `FileURL${name}`),
+    tableOf(Object.entries(fileInitializers), ([name, body]) => ({ [`-initFileURL${name}`]: body })),
+  );
+  return {
+    ...withFactories("URL", ["WithString:", "WithString:relativeToURL:"], {
+      "-initWithString:": method([id], id, fromString),
+      "-initWithString:relativeToURL:": method([id, id], id, fromString),
+    }),
+    ...tableOf(Object.entries(fileFactories), ([name, body]) => ({
+      [name.replace("+fileFile", "+file")]: body,
+    })),
+    "+fileURLWithPathComponents:": method([id], id, function* (guest, _cls, components) {
+      return makeFileUrl(guest, joinPath(...(yield* textsOf(guest, components))));
+    }),
+  };
+}
+
+function accessors(): Methods {
+  const part = (read: (uri: Uri) => HostValue | undefined): HostFunction =>
+    method([], id, (guest, self) => makeObject(guest, read(uriOf(guest, self))));
+  return {
+    ...tableOf(["scheme", "password", "query", "fragment"] as const, (name) => ({
+      [`-${name}`]: part((uri) => uri[name]),
+    })),
+    "-user": part(({ user }) => percentDecode(user)),
+    "-host": part(({ host }) => percentDecode(host?.replace(/^\[(.*)\]$/, "$1")) || undefined),
+    "-port": part(({ port }) => (port ? Number(port) : undefined)),
+    "-path": part(plainPath),
+    "-pathComponents": part((uri) => pathComponents(plainPath(uri))),
+    "-lastPathComponent": part((uri) => lastComponent(plainPath(uri))),
+    "-pathExtension": part((uri) => pathExtension(plainPath(uri))),
+    "-absoluteString": part(formatUri),
+    "-resourceSpecifier": part((uri) =>
+      formatUri({ ...uri, scheme: undefined, host: uri.host || undefined }),
+    ),
+    "-absoluteURL": method([], id, (guest, self) => makeUrl(guest, formatUri(uriOf(guest, self)))),
+    "-baseURL": method([], id, (guest, self) => urlState(guest, self).base),
+    "-relativeString": textMethod([], nsString, (guest, self) => urlState(guest, self).text),
+    "-relativePath": textMethod([], nsString, (guest, self) =>
+      plainPath(parseUri(urlState(guest, self).text)),
+    ),
+    "-isFileURL": method([], bool, isFileUrl),
+    "-hasDirectoryPath": method([], bool, (guest, self) => uriOf(guest, self).path.endsWith("/")),
+    "-fileSystemRepresentation": method([], cString, (guest, self) =>
+      cStringOf(guest, makeString(guest, plainPath(uriOf(guest, self))), Encoding.utf8),
+    ),
+    "-getFileSystemRepresentation:maxLength:": method([ptr, sizeT], bool, (guest, self, buffer, size) =>
+      copyCString(guest, plainPath(uriOf(guest, self)), buffer, size),
+    ),
+    "-description": textMethod([], nsString, describeUrl),
+  };
+}
+
+function isFileUrl(guest: Guest, url: Address): boolean {
+  return uriOf(guest, url).scheme?.toLowerCase() === "file";
+}
+
+function describeUrl(guest: Guest, url: Address): string {
+  const { text, base } = urlState(guest, url);
+  return base === 0 ? text : `${text} -- ${describeUrl(guest, base)}`;
+}
+
+/** `change` gets and gives the path while it is still percent-encoded. */
+function withPath(guest: Guest, url: Address, change: (path: string) => string): Address {
+  const uri = uriOf(guest, url);
+  return makeUrl(guest, formatUri({ ...uri, path: change(uri.path) }));
+}
+
+function* appendComponent(
+  guest: Guest,
+  self: Address,
+  component: Address,
+  isDirectory?: boolean,
+): GuestTask<Address> {
+  const added = yield* textOf(
+    guest,
+    required(component, "component, components, or pathExtension cannot be nil."),
+  );
+  const needsSlash =
+    isDirectory ??
+    (isFileUrl(guest, self) &&
+      statusOf(guest, joinPath(plainPath(uriOf(guest, self)), added))?.kind === "directory");
+  return withPath(guest, self, (path) => {
+    const joined = `${path.replace(/\/$/, "")}/${encodePath(added).replace(/^\//, "")}`;
+    return needsSlash ? joined.replace(/\/?$/, "/") : joined;
+  });
+}
+
+function derivations(): Methods {
+  const derived = (change: (path: string) => string): HostFunction =>
+    method([], id, (guest, self) => withPath(guest, self, change));
+  const onDisk = (change: (path: string, guest: Guest) => string): HostFunction =>
+    method([], id, (guest, self) => {
+      const uri = uriOf(guest, self);
+      return isFileUrl(guest, self)
+        ? makeFileUrl(guest, change(plainPath(uri), guest), uri.path.endsWith("/") || undefined)
+        : self;
+    });
+  return {
+    "-URLByAppendingPathComponent:": method([id], id, appendComponent),
+    "-URLByAppendingPathComponent:isDirectory:": method([id, bool], id, appendComponent),
+    "-URLByAppendingPathExtension:": textMethod([nsString], id, (guest, self, extension) =>
+      withPath(guest, self, (path) => path.replace(/\/?$/, (slash) => `.${encodePath(extension)}${slash}`)),
+    ),
+    "-URLByDeletingLastPathComponent": derived((path) =>
+      path === "/" ? "/../" : path.replace(/[^/]+\/?$/, ""),
+    ),
+    "-URLByDeletingPathExtension": derived((path) => path.replace(/(?<=[^/])\.[^./]+(?=\/?$)/, "")),
+    "-standardizedURL": derived((path) => normalizeUri({ path }).path),
+    "-URLByStandardizingPath": onDisk(standardizePath),
+    "-URLByResolvingSymlinksInPath": onDisk(resolveLinks),
+    "-filePathURL": method([], id, (guest, self) => (isFileUrl(guest, self) ? self : 0)),
+  };
+}
+
+function escapingMethods(): Methods {
+  return {
+    "-stringByAddingPercentEncodingWithAllowedCharacters:": stringMethod([id], nsString, (guest, text, set) =>
+      percentEncode(text, membership(guest, set)),
+    ),
+    "-stringByAddingPercentEscapesUsingEncoding:": derivedString((text) => escapeSome(text, "", "#[]")),
+    ...aliases(
+      "-stringByRemovingPercentEncoding -stringByReplacingPercentEscapesUsingEncoding:",
+      derivedString(percentDecode),
+    ),
+  };
+}
+
+function escapeSome(text: string, left: string, escaped: string): string {
+  const isLegal = predefinedSet("URLQueryAllowed");
+  return percentEncode(
+    text,
+    (character) => left.includes(character) || (isLegal(character) && !escaped.includes(character)),
+  );
+}
+
+export const urlPart: Part = {
+  classes: [
+    {
+      name: "NSURL",
+      superclass: "NSObject",
+      protocols: VALUE_PROTOCOLS,
+      methods: () => ({
+        ...initializers(),
+        ...accessors(),
+        ...derivations(),
+        ...equalityBy("NSURL", describeUrl),
+        "-copyWithZone:": copyByRetaining,
+      }),
+    },
+    { name: "NSString", category: "NSURLUtilities", methods: escapingMethods },
+  ],
+  exports: {
+    ...stringConstants({ NSURLFileScheme: "file" }),
+    CFURLCreateWithString: hostFunction([ptr, id, id], id, (guest, _allocator, text, base) =>
+      construct(guest, "NSURL", "initWithString:relativeToURL:", text, base),
+    ),
+    CFURLCreateWithFileSystemPath: textFunction(
+      [ptr, nsString, long, bool],
+      id,
+      (guest, _allocator, path, _style, isDirectory) => retain(guest, makeFileUrl(guest, path, isDirectory)),
+    ),
+    CFURLCreateFromFileSystemRepresentation: hostFunction(
+      [ptr, ptr, long, bool],
+      id,
+      (guest, _allocator, path, length, isDirectory) =>
+        retain(guest, makeFileUrl(guest, guest.memory.cString(path, length), isDirectory)),
+    ),
+    CFURLGetFileSystemRepresentation: hostFunction(
+      [id, bool, ptr, long],
+      bool,
+      (guest, url, _resolve, buffer, size) =>
+        ask(guest, url, "getFileSystemRepresentation:maxLength:", buffer, size),
+    ),
+    CFURLGetString: bridged("relativeString", [], id),
+    CFURLCopyFileSystemPath: bridgedCopy("path"),
+    CFURLCopyAbsoluteURL: bridgedCopy("absoluteURL"),
+    CFURLCopyScheme: bridgedCopy("scheme"),
+    CFURLCopyHostName: bridgedCopy("host"),
+    CFURLCopyLastPathComponent: bridgedCopy("lastPathComponent"),
+    CFURLCreateStringByAddingPercentEscapes: textFunction(
+      [ptr, nsString, nsString, nsString],
+      id,
+      (guest, _allocator, ...texts) => newString(guest, escapeSome(...texts)),
+    ),
+  },
+};

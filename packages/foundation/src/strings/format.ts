@@ -1,0 +1,55 @@
+import {
+  type Address,
+  cLibrary,
+  type Guest,
+  type GuestTask,
+  type OwnConversion,
+  unmodelled,
+} from "@premain/phase/guest";
+import { send } from "../support/messages.ts";
+import { codecFor, Encoding } from "./encodings.ts";
+import { optionalText, readCharacters, storedText } from "./string-storage.ts";
+
+/** What `%@` prints. */
+export function* describe(guest: Guest, object: Address): GuestTask<string> {
+  if (object === 0) return "(null)";
+  return (
+    storedText(guest, object) ??
+    (yield* optionalText(guest, yield* send(guest, object, "description"))) ??
+    "(null)"
+  );
+}
+
+function* printConversion(guest: Guest, { conversion, value, precision }: OwnConversion): GuestTask<string> {
+  if (conversion === "C") return String.fromCharCode(value);
+  if (conversion === "@" || value === 0) return yield* describe(guest, value);
+  // `%s` is in the system's encoding, which is not UTF-8.
+  if (conversion === "s")
+    return codecFor(Encoding.macRoman).decode(guest.memory.cStringBytes(value, precision)) ?? "";
+  let length = 0;
+  while (length !== precision && guest.memory.u16(value + length * 2) !== 0) length++;
+  return readCharacters(guest, value, length);
+}
+
+/** `args` is a `va_list`. */
+export function* formatText(guest: Guest, format: string, args: Address): GuestTask<string> {
+  if (format.includes("%#@")) unmodelled("a format with a .stringsdict variable");
+  let text = "";
+  for (const piece of cLibrary(guest).format(format, args, "@CSs")) {
+    if (typeof piece === "string") text += piece;
+    else if (piece.conversion === "@") text += yield* printConversion(guest, piece);
+    else text += piece.pad(yield* printConversion(guest, piece));
+  }
+  return text;
+}
+
+/** C's `%.*g`. */
+export function formatGeneral(value: number, precision: number): string {
+  if (!Number.isFinite(value)) return Number.isNaN(value) ? "nan" : value < 0 ? "-inf" : "inf";
+  if (value === 0) return Object.is(value, -0) ? "-0" : "0";
+  const trim = (digits: string): string => (digits.includes(".") ? digits.replace(/\.?0*$/, "") : digits);
+  const [digits, power] = value.toExponential(precision - 1).split("e");
+  const exponent = Number(power);
+  if (exponent >= -4 && exponent < precision) return trim(value.toFixed(precision - 1 - exponent));
+  return `${trim(digits)}e${power[0]}${power.slice(1).padStart(2, "0")}`;
+}

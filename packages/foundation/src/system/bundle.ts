@@ -1,0 +1,375 @@
+import { posix } from "node:path";
+import type { Bundle, PlistDictionary } from "@premain/app-bundle/plist";
+import {
+  type Address,
+  bool,
+  fileSystem,
+  type Guest,
+  type GuestTask,
+  guestProcess,
+  guestState,
+  type HostFunction,
+  hostFunction,
+  id,
+  immediately,
+  instanceState,
+  type LoadedImage,
+  loader,
+  type Methods,
+  method,
+  objcClass,
+  objcRuntime,
+  ptr,
+  stringConstants,
+} from "@premain/phase/guest";
+import { makeArray } from "../collections/array-storage.ts";
+import { objectFor } from "../collections/dictionary-storage.ts";
+import { makeFileUrl } from "../network/url.ts";
+import { reportError } from "../runtime/error.ts";
+import { postNotification } from "../runtime/notifications.ts";
+import { standardizePath } from "../strings/paths.ts";
+import { makeStrings } from "../strings/string-lists.ts";
+import { textOf } from "../strings/string-storage.ts";
+import { nsString, optionalString, textMethod } from "../strings/text-methods.ts";
+import { bridged, bridgedCopy, isEqual, send } from "../support/messages.ts";
+import { classNamed, newInstance, release } from "../support/objects.ts";
+import { aliases, type Part, tableOf } from "../support/part.ts";
+import { type HostValue, Mutability, makeObject, newObject } from "../values/plain.ts";
+import { pathOf, statusOf, withPlists } from "./file-access.ts";
+
+interface BundleState {
+  path: string;
+  reader?: Bundle;
+  info: Address;
+  readonly tables: Map<string, PlistDictionary>;
+}
+
+const bundleState = instanceState<BundleState>(() => ({ path: "", info: 0, tables: new Map() }));
+/** There is one object for each path, and it is never deallocated. */
+const bundles = guestState(() => new Map<string, Address>());
+
+function bundleAt(guest: Guest, path: string): Address {
+  const bundle = bundles(guest).get(path) ?? objcRuntime(guest).makeImmortal(newInstance(guest, "NSBundle"));
+  bundles(guest).set(path, bundle);
+  bundleState(guest, bundle).path = path;
+  return bundle;
+}
+
+export function mainBundle(guest: Guest): Address {
+  const { bundle, executable } = guestProcess(guest);
+  return bundleAt(guest, bundle ?? posix.dirname(executable));
+}
+
+export function* openBundle(guest: Guest, location: Address): GuestTask<Address> {
+  const path = standardizePath(yield* pathOf(guest, location), guest);
+  return statusOf(guest, path)?.kind === "directory" ? bundleAt(guest, fileSystem(guest).realPath(path)) : 0;
+}
+
+/** Reads something of a bundle. A malformed property list reads as missing. */
+function reading<T>(guest: Guest, self: Address, read: (bundle: Bundle) => T): GuestTask<T | undefined> {
+  const state = bundleState(guest, self);
+  return withPlists(
+    guest,
+    ({ readBundle, guestReader }) => {
+      state.reader ??= readBundle(guestReader(guest), state.path);
+      return read(state.reader);
+    },
+    () => undefined,
+  );
+}
+
+function bundleOfImage(guest: Guest, { path }: LoadedImage): Address {
+  const folder = /^.*\.(framework|bundle|app|appex|xctest|plugin)(?=\/)/.exec(path)?.[0];
+  return folder === undefined || path === guestProcess(guest).executable
+    ? mainBundle(guest)
+    : bundleAt(guest, folder);
+}
+
+function loadedBundles(guest: Guest): Address[] {
+  return [
+    ...new Set([
+      ...loader(guest).images.map((image) => bundleOfImage(guest, image)),
+      ...bundles(guest).values(),
+    ]),
+  ];
+}
+
+function bundleOfClass(guest: Guest, cls: Address): Address {
+  const image = loader(guest).imageAt(cls);
+  if (image) return bundleOfImage(guest, image);
+  const name = cls === 0 ? "" : objcRuntime(guest).className(cls);
+  const framework = /^_*UI/.test(name) ? "UIKit" : /^_*NS/.test(name) ? "Foundation" : undefined;
+  return framework ? bundleAt(guest, `/System/Library/Frameworks/${framework}.framework`) : mainBundle(guest);
+}
+
+export function* bundleWithIdentifier(guest: Guest, identifier: Address): GuestTask<Address> {
+  for (const bundle of loadedBundles(guest))
+    if (identifier && (yield* isEqual(guest, identifier, yield* send(guest, bundle, "bundleIdentifier"))))
+      return bundle;
+  return 0;
+}
+
+function* infoOf(guest: Guest, self: Address): GuestTask<Address> {
+  const state = bundleState(guest, self);
+  // On a device it is mutable too, and apps rely on that.
+  state.info ||= newObject(
+    guest,
+    (yield* reading(guest, self, ({ info }) => info)) ?? {},
+    Mutability.containers,
+  );
+  return state.info;
+}
+
+function* stringTable(guest: Guest, self: Address, name: string): GuestTask<PlistDictionary> {
+  const { tables } = bundleState(guest, self);
+  const table =
+    tables.get(name) ?? (yield* reading(guest, self, (bundle) => bundle.strings(name))) ?? new Map();
+  tables.set(name, table);
+  return table;
+}
+
+function* executableOf(guest: Guest, self: Address): GuestTask<string | undefined> {
+  if (self === mainBundle(guest)) return guestProcess(guest).executable;
+  const path = yield* reading(guest, self, ({ executablePath }) => executablePath);
+  return path !== undefined && (path.startsWith("/System/") || statusOf(guest, path)) ? path : undefined;
+}
+
+function isLoaded(guest: Guest, self: Address): boolean {
+  return loader(guest).images.some((image) => bundleOfImage(guest, image) === self);
+}
+
+function* load(guest: Guest, self: Address, out = 0): GuestTask<boolean> {
+  if (isLoaded(guest, self)) return true;
+  const [path, { path: bundlePath }] = [yield* executableOf(guest, self), bundleState(guest, self)];
+  const result = path === undefined ? undefined : yield* loader(guest).open(path);
+  if (result && "image" in result) {
+    yield* postNotification(guest, "NSBundleDidLoadNotification", self);
+    return true;
+  }
+  const summary = `The bundle “${posix.parse(bundlePath).name}” couldn’t be loaded${result ? "" : " because its executable couldn’t be located"}.`;
+  yield* reportError(guest, out, result ? 3587 : 4, {
+    NSLocalizedDescription: summary,
+    NSBundlePath: bundlePath,
+    NSDebugDescription: result?.error ?? 0,
+  });
+  return false;
+}
+
+function* principalClass(guest: Guest, self: Address): GuestTask<Address> {
+  if (!(yield* load(guest, self))) return 0;
+  const named = classNamed(
+    guest,
+    yield* textOf(guest, yield* objectFor(guest, yield* infoOf(guest, self), "NSPrincipalClass")),
+  );
+  const image = loader(guest).images.find((each) => bundleOfImage(guest, each) === self);
+  const list = image && loader(guest).section(image, "__objc_classlist");
+  return named || (list?.size ? guest.memory.pointer(list.address) : 0);
+}
+
+function withExtension(name: string, extension: string): string {
+  return extension === "" || name.endsWith(`.${extension}`)
+    ? name
+    : `${name}.${extension.replace(/^\./, "")}`;
+}
+
+function* findResources(
+  guest: Guest,
+  self: Address,
+  extension: string,
+  subdirectory = "",
+  localization?: string,
+): GuestTask<string[]> {
+  return (
+    (yield* reading(guest, self, (bundle) =>
+      bundle.findResources(withExtension("", extension), { subdirectory, localization }),
+    )) ?? []
+  );
+}
+
+function* findResource(
+  guest: Guest,
+  self: Address,
+  name: string,
+  extension: string,
+  subdirectory = "",
+  localization?: string,
+): GuestTask<string | undefined> {
+  if (name === "")
+    return extension === ""
+      ? undefined
+      : (yield* findResources(guest, self, extension, subdirectory, localization))[0];
+  return yield* reading(guest, self, (bundle) =>
+    bundle.findResource(withExtension(name, extension), { subdirectory, localization }),
+  );
+}
+
+function resourceMethods(): Methods {
+  const forms = [
+    ["", "", []],
+    ["inDirectory:", "subdirectory:", [nsString]],
+    ["inDirectory:forLocalization:", "subdirectory:localization:", [nsString, optionalString]],
+  ] as const;
+  type Query = [subdirectory?: string, localization?: string];
+  return tableOf(forms, ([forPath, forUrl, more]) => ({
+    [`-pathForResource:ofType:${forPath}`]: textMethod(
+      [nsString, nsString, ...more],
+      optionalString,
+      (guest, self, name, extension, ...query) =>
+        findResource(guest, self, name, extension, ...(query as Query)),
+    ),
+    [`-URLForResource:withExtension:${forUrl}`]: textMethod(
+      [nsString, nsString, ...more],
+      id,
+      function* (guest, self, name, extension, ...query) {
+        return makeFileUrl(guest, yield* findResource(guest, self, name, extension, ...(query as Query)));
+      },
+    ),
+    ...(more.length > 0 && {
+      [`-pathsForResourcesOfType:${forPath}`]: textMethod(
+        [nsString, ...more],
+        id,
+        function* (guest, self, extension, ...query) {
+          return makeStrings(guest, yield* findResources(guest, self, extension, ...(query as Query)));
+        },
+      ),
+      [`-URLsForResourcesWithExtension:${forUrl}`]: textMethod(
+        [nsString, ...more],
+        id,
+        function* (guest, self, extension, ...query) {
+          return makeArray(
+            guest,
+            (yield* findResources(guest, self, extension, ...(query as Query))).map((path) =>
+              makeFileUrl(guest, path),
+            ),
+          );
+        },
+      ),
+    }),
+  }));
+}
+
+function locationMethods(): Methods {
+  const inside =
+    (folder: string) =>
+    (guest: Guest, self: Address): GuestTask<string | undefined> =>
+      reading(guest, self, ({ contentsPath }) => `${contentsPath}/${folder}`);
+  const locations: Record<string, (guest: Guest, self: Address) => GuestTask<string | undefined>> = {
+    bundle: (guest, self) => immediately(() => bundleState(guest, self).path),
+    resource: (guest, self) => reading(guest, self, ({ resourcePath }) => resourcePath),
+    executable: executableOf,
+    privateFrameworks: inside("Frameworks"),
+    sharedFrameworks: inside("SharedFrameworks"),
+    sharedSupport: inside("SharedSupport"),
+    builtInPlugIns: inside("PlugIns"),
+  };
+  return tableOf(Object.entries(locations), ([name, locate]) => ({
+    [`-${name}Path`]: textMethod([], optionalString, locate),
+    [`-${name}URL`]: method([], id, function* (guest, self) {
+      return makeFileUrl(guest, yield* locate(guest, self));
+    }),
+  }));
+}
+
+function bundleMethods(): Methods {
+  const property = (read: (bundle: Bundle) => HostValue | undefined): HostFunction =>
+    method([], id, function* (guest, self) {
+      return makeObject(guest, yield* reading(guest, self, read));
+    });
+  const listing = (frameworks: boolean): HostFunction =>
+    method([], id, (guest) =>
+      makeArray(
+        guest,
+        loadedBundles(guest).filter(
+          (bundle) => bundleState(guest, bundle).path.endsWith(".framework") === frameworks,
+        ),
+      ),
+    );
+  return {
+    ...resourceMethods(),
+    ...locationMethods(),
+    "+mainBundle": method([], id, mainBundle),
+    ...aliases(
+      "+bundleWithPath: +bundleWithURL:",
+      method([id], id, (guest, _cls, location) => openBundle(guest, location)),
+    ),
+    ...aliases(
+      "-initWithPath: -initWithURL:",
+      method([id], id, function* (guest, self, location) {
+        yield* release(guest, self);
+        return yield* openBundle(guest, location);
+      }),
+    ),
+    "+bundleForClass:": method([objcClass], id, (guest, _cls, cls) => bundleOfClass(guest, cls)),
+    "+bundleWithIdentifier:": method([id], id, (guest, _cls, identifier) =>
+      bundleWithIdentifier(guest, identifier),
+    ),
+    "+allBundles": listing(false),
+    "+allFrameworks": listing(true),
+    "-infoDictionary": method([], id, infoOf),
+    "-localizedInfoDictionary": method([], id, function* (guest, self) {
+      const table = yield* stringTable(guest, self, "InfoPlist");
+      return table.size === 0 ? 0 : makeObject(guest, table);
+    }),
+    "-objectForInfoDictionaryKey:": textMethod([nsString], id, function* (guest, self, key) {
+      return (
+        makeObject(guest, (yield* stringTable(guest, self, "InfoPlist")).get(key)) ||
+        (yield* objectFor(guest, yield* infoOf(guest, self), key))
+      );
+    }),
+    "-bundleIdentifier": method([], id, function* (guest, self) {
+      return yield* objectFor(guest, yield* infoOf(guest, self), "CFBundleIdentifier");
+    }),
+    "-localizations": property(({ localizations }) => localizations),
+    "-preferredLocalizations": property(({ preferredLocalizations }) =>
+      preferredLocalizations.length > 0 ? preferredLocalizations : ["en"],
+    ),
+    "-developmentLocalization": property(({ developmentLocalization }) => developmentLocalization),
+    "-localizedStringForKey:value:table:": textMethod(
+      [nsString, nsString, nsString],
+      nsString,
+      function* (guest, self, key, fallback, table) {
+        const found = (yield* stringTable(guest, self, table || "Localizable")).get(key);
+        return typeof found === "string" ? found : fallback || key;
+      },
+    ),
+    "-appStoreReceiptURL": method([], id, (guest) =>
+      makeFileUrl(guest, `${guestProcess(guest).home}/StoreKit/sandboxReceipt`),
+    ),
+    "-isLoaded": method([], bool, isLoaded),
+    "-load": method([], bool, load),
+    "-loadAndReturnError:": method([ptr], bool, load),
+    "-principalClass": method([], objcClass, principalClass),
+    "-classNamed:": textMethod([nsString], objcClass, function* (guest, self, name) {
+      const cls = (yield* load(guest, self)) ? classNamed(guest, name) : 0;
+      return cls !== 0 && bundleOfClass(guest, cls) === self ? cls : 0;
+    }),
+    "-description": textMethod(
+      [],
+      nsString,
+      (guest, self) =>
+        `NSBundle <${bundleState(guest, self).path}> (${isLoaded(guest, self) ? "loaded" : "not yet loaded"})`,
+    ),
+  };
+}
+
+const INFO_KEYS = ["Identifier", "Version", "Name", "Executable", "DevelopmentRegion", "Localizations"];
+
+export const bundlePart: Part = {
+  classes: [{ name: "NSBundle", superclass: "NSObject", methods: bundleMethods }],
+  exports: {
+    ...stringConstants(["NSBundleDidLoadNotification", "NSLoadedClasses"]),
+    ...stringConstants(tableOf(INFO_KEYS, (key) => ({ [`kCFBundle${key}Key`]: `CFBundle${key}` }))),
+    CFBundleGetMainBundle: hostFunction([], id, mainBundle),
+    CFBundleCreate: hostFunction([ptr, id], id, (guest, _allocator, url) => openBundle(guest, url)),
+    CFBundleGetBundleWithIdentifier: hostFunction([id], id, bundleWithIdentifier),
+    CFBundleGetIdentifier: bridged("bundleIdentifier", [], id),
+    CFBundleGetInfoDictionary: bridged("infoDictionary", [], id),
+    CFBundleGetValueForInfoDictionaryKey: bridged("objectForInfoDictionaryKey:", [id], id),
+    CFBundleLoadExecutable: bridged("load", [], bool),
+    CFBundleCopyBundleURL: bridgedCopy("bundleURL"),
+    CFBundleCopyExecutableURL: bridgedCopy("executableURL"),
+    CFBundleCopyResourcesDirectoryURL: bridgedCopy("resourceURL"),
+    CFBundleCopyResourceURL: bridgedCopy("URLForResource:withExtension:subdirectory:", [id, id, id]),
+    CFBundleCopyLocalizedString: bridgedCopy("localizedStringForKey:value:table:", [id, id, id]),
+  },
+};
