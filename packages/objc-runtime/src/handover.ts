@@ -1,10 +1,10 @@
-import type { ImageObjc, NameList } from "@premain/phase";
+import type { ImageObjc, NameTable } from "@premain/phase";
 import { type Guest, guestState } from "@premain/phase/guest";
 
 export interface PlannedTables {
   readonly tables: ImageObjc;
   /** Its batch's selectors. */
-  readonly selectors: NameList;
+  readonly selectors: NameTable;
 }
 
 /** What the phase's `apply` leaves for `map_images`, by image index. The runtime ignores an image that is not here. */

@@ -7,6 +7,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fixturePath } from "../../../fixtures/harness.ts";
 import { copyOfFixture } from "../../../fixtures/scratch.ts";
+import { buildNameTable, indexOfName } from "../src/name-table.ts";
 import { displayName } from "../src/names.ts";
 
 async function check(path) {
@@ -89,6 +90,20 @@ test("Swift names survive mangling", () => {
   fc.assert(
     fc.property(identifier, identifier, fc.constantFrom("class", "protocol"), (module, name, kind) => {
       expect(displayName(mangledSwiftName(`${module}.${name}`, kind))).toBe(`${module}.${name}`);
+    }),
+    { seed: 1 },
+  );
+});
+
+test("a name table finds each of its names and no other", () => {
+  const name = fc.string({ unit: "grapheme", maxLength: 6 });
+  fc.assert(
+    fc.property(fc.uniqueArray(name, { size: "medium" }), name, (names, other) => {
+      const table = buildNameTable(names);
+      expect([...names, other].map((each) => indexOfName(table, each) ?? -1)).toEqual([
+        ...names.keys(),
+        names.indexOf(other),
+      ]);
     }),
     { seed: 1 },
   );

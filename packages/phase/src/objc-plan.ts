@@ -7,6 +7,15 @@ export interface PlannedLoad {
 /** A list of names as one string, each followed by a NUL, which loads much faster than an array. */
 export type NameList = string;
 
+/** Names that can be looked up without being loaded, as in a closure's own selector table. */
+export interface NameTable {
+  readonly names: NameList;
+  /** Where each name starts, and then where the list ends. */
+  readonly starts: Uint32Array;
+  /** A hash table of name indices plus one. */
+  readonly slots: Uint32Array;
+}
+
 /** What a class or a category adds to a class. */
 export interface MethodOutline {
   readonly className: string;
@@ -47,7 +56,7 @@ export interface ObjcPlan {
   /** One for each new image that has Objective-C metadata. */
   readonly images: readonly ImageObjc[];
   /** The names of the selectors that those images refer to, each once. */
-  readonly selectors: NameList;
+  readonly selectors: NameTable;
 }
 
 export function splitNames(list: NameList): string[] {

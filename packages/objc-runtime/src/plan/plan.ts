@@ -1,8 +1,9 @@
 import { MalformedImage } from "@premain/macho-parser";
 import type { ImageObjc, ObjcPlan, PlanContext, Severity } from "@premain/phase";
+import { buildNameTable } from "../name-table.ts";
 import { categoryClashes, duplicateClasses, swiftCategoryLoads } from "./findings.ts";
 import { ProcessMetadata } from "./metadata.ts";
-import { joinNames, outlineImage, planImage } from "./tables.ts";
+import { outlineImage, planImage } from "./tables.ts";
 
 export type Needs = "macho-parser" | "image-loader" | "fixup";
 
@@ -50,5 +51,5 @@ export function planObjc(context: PlanContext<Needs>): ObjcPlan {
     report(finding);
   if (options.purpose === "check")
     for (const finding of categoryClashes(process, asRuntimeReads)) report(finding);
-  return { images, selectors: joinNames([...selectorNames.keys()]) };
+  return { images, selectors: buildNameTable([...selectorNames.keys()]) };
 }

@@ -1,4 +1,5 @@
-import type { ImageObjc, MethodOutline, NameList, PlannedLoad } from "@premain/phase";
+import type { ImageObjc, MethodOutline, PlannedLoad } from "@premain/phase";
+import { joinNames } from "../name-table.ts";
 import { displayName, loadMethod } from "../names.ts";
 import {
   type CategoryRecord,
@@ -8,12 +9,8 @@ import {
   signedMethods,
 } from "./metadata.ts";
 
-export function joinNames(names: readonly string[]): NameList {
-  return names.map((name) => `${name}\0`).join("");
-}
-
 const offsetsOf = (records: readonly { readonly offset: number }[]): Uint32Array =>
-  Uint32Array.from(records, ({ offset }) => offset);
+  new Uint32Array(records.map(({ offset }) => offset));
 
 /** `selectorNames` numbers the batch's selectors, and gains this image's new ones. */
 export function planImage(
@@ -25,7 +22,7 @@ export function planImage(
   const classes = metadata.classes();
   const protocols = metadata.protocols();
   const references = metadata.selectorReferences();
-  const selectorIndex = Uint32Array.from(references, ({ target }) => {
+  const selectorIndex = references.map(({ target }) => {
     const index = selectorNames.get(target) ?? selectorNames.size;
     if (index === selectorNames.size) selectorNames.set(target, index);
     return index;
@@ -40,10 +37,10 @@ export function planImage(
     loads: [...classLoads(process, image, metadata), ...categoryLoads(process, image, metadata)],
     incomplete: process.images[image].file?.encrypted !== undefined,
     selectorAt: offsetsOf(references),
-    selectorTo: Uint32Array.from(metadata.references("selrefs"), ({ target }) =>
-      typeof target === "number" ? target : 0,
+    selectorTo: new Uint32Array(
+      metadata.references("selrefs").map(({ target }) => (typeof target === "number" ? target : 0)),
     ),
-    selectorIndex,
+    selectorIndex: new Uint32Array(selectorIndex),
     classes: offsetsOf(classes),
     classNames: joinNames(classes.map(({ name }) => name)),
     weakSubclasses: offsetsOf(

@@ -1,6 +1,7 @@
-import { type ImageObjc, splitNames } from "@premain/phase";
+import { splitNames } from "@premain/phase";
 import { type Address, type Guest, guestProcess, type LoadedImage, loader } from "@premain/phase/guest";
-import { plannedTables } from "../handover.ts";
+import { type PlannedTables, plannedTables } from "../handover.ts";
+import { nameAt } from "../name-table.ts";
 import { displayName } from "../names.ts";
 import { duplicateClassMessage } from "../wording.ts";
 import { flushAllCaches } from "./caches.ts";
@@ -14,24 +15,16 @@ import { classModels, isSystemClassName, libraryOfClass, systemClass } from "./s
 
 const HAS_CATEGORY_CLASS_PROPERTIES = 0x40;
 
-interface MappedImage {
+interface MappedImage extends PlannedTables {
   readonly image: LoadedImage;
-  readonly tables: ImageObjc;
-  readonly selectorNames: readonly string[];
 }
 
 /** `map_images`. Each pass covers the whole batch before the next starts, and takes the images in reverse. */
 export function mapImages(guest: Guest, images: readonly LoadedImage[]): void {
-  const planned = plannedTables(guest);
-  const namesByBatch = new Map<string, string[]>();
   const batch = images.toReversed().flatMap((image) => {
-    const entry = planned.get(image.index);
-    if (!entry) return [];
-    const selectorNames = namesByBatch.get(entry.selectors) ?? splitNames(entry.selectors);
-    namesByBatch.set(entry.selectors, selectorNames);
-    return [{ image, tables: entry.tables, selectorNames }];
+    const planned = plannedTables(guest).get(image.index);
+    return planned ? { image, ...planned } : [];
   });
-  if (planned.size === 0) return;
   // A batch of system libraries alone may still bring models for classes that are in use.
   classModels(guest);
   for (const mapped of batch) uniqueSelectors(guest, mapped);
@@ -42,14 +35,16 @@ export function mapImages(guest: Guest, images: readonly LoadedImage[]): void {
   for (const mapped of batch) realizeNonLazyClasses(guest, mapped);
 }
 
-function uniqueSelectors(guest: Guest, { image, tables, selectorNames }: MappedImage): void {
-  const table = selectors(guest);
+function uniqueSelectors(guest: Guest, { image, tables, selectors: names }: MappedImage): void {
+  const addresses = selectors(guest).ofTable(names);
   const { selectorAt, selectorTo, selectorIndex } = tables;
   const mayBeUnloaded = image.file?.kind === "bundle";
-  for (let index = 0; index < selectorAt.length; index++) {
-    const own = image.address + selectorTo[index];
-    const selector = table.register(selectorNames[selectorIndex[index]], mayBeUnloaded ? undefined : own);
-    if (selector !== own) patchPointer(guest.memory, image.address + selectorAt[index], selector);
+  for (let row = 0; row < selectorAt.length; row++) {
+    const own = image.address + selectorTo[row];
+    const index = selectorIndex[row];
+    addresses[index] ||= mayBeUnloaded ? selectors(guest).register(nameAt(names, index)) : own;
+    if (addresses[index] !== own)
+      patchPointer(guest.memory, image.address + selectorAt[row], addresses[index]);
   }
 }
 
