@@ -22,6 +22,8 @@ import { selectors } from "./selectors.ts";
 /** Foundation's part in forwarding. */
 export const forwarders: (guest: Guest) => { invocation?: InvocationForwarder } = guestState(() => ({}));
 
+const FORWARDING_METHODS = ["forwardingTargetForSelector:", "forwardInvocation:"];
+
 /** `_objc_msgForward`: what happens to a message that has no method. */
 export function* forward(guest: Guest, receiver: Address, selector: Address): GuestTask {
   const handler = hooks(guest).get("forward");
@@ -31,24 +33,28 @@ export function* forward(guest: Guest, receiver: Address, selector: Address): Gu
   const name = selectors(guest).nameOf(selector);
   const cls = classOf(guest, receiver);
   const owner = possibleOwner(cls, name);
-  const noteGuess = (hook: string): void => {
-    if (owner && findMethod(guest, cls, hook)?.source !== "system") {
-      assume(guest, `${owner.describe(name)} is assumed not to exist, so ${cls.name} forwards the message`);
+  if (owner) {
+    const overrides = FORWARDING_METHODS.flatMap((hook) => findMethod(guest, cls, hook) ?? []).filter(
+      // A method that the program has asked for may have been swizzled.
+      (method) => method.source !== "system" || method.handle !== 0 || method.owner.name !== "NSObject",
+    );
+    if (overrides.length === 0) unmodelled(owner.describe(name));
+    if (overrides.some(({ imp }) => loader(guest).imageAt(imp))) {
+      assume(guest, `${owner.describe(name)} has no model, so ${cls.name} is given the chance to forward it`);
     }
-  };
+  }
 
   if (findMethod(guest, cls, "forwardingTargetForSelector:")?.builtIn === false) {
     const target = yield* send(guest, receiver, "forwardingTargetForSelector:", [sel], id, selector);
     registers.restore(saved);
     // A class that forwards everything would otherwise pass the blame for a gap in the models to its target.
     if (target !== 0 && target !== receiver && (!owner || findMethod(guest, classOf(guest, target), name))) {
-      noteGuess("forwardingTargetForSelector:");
       registers.setX(0, id, target);
       yield* guest.jump(loader(guest).systemSymbol("objc_msgSend"));
     }
   }
   const { invocation } = forwarders(guest);
-  if (invocation && (yield* invocation(receiver, name))) return noteGuess("forwardInvocation:");
+  if (invocation && (yield* invocation(receiver, name))) return;
   stopIfUnmodelled(guest, receiver, name);
   if (findMethod(guest, cls, "doesNotRecognizeSelector:")) {
     yield* send(guest, receiver, "doesNotRecognizeSelector:", [sel], none, selector);
