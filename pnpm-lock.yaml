@@ -61,7 +61,7 @@ importers:
   packages/arm64: {}
 
   packages/cli:
-    dependencies:
+    devDependencies:
       '@premain/app-bundle':
         specifier: workspace:^
         version: link:../app-bundle
