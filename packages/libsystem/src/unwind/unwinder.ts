@@ -105,7 +105,7 @@ const hostHandlers = guestState((guest) => {
     }
     return 0;
   });
-  return { frames, tasks, entry: guest.addFunction("try", entry) };
+  return { frames, tasks, entry: guest.addFunction("try block", entry) };
 });
 
 /** `try … catch (...)` for host code. Gives the `_Unwind_Exception` that the task threw, or 0. */

@@ -192,7 +192,7 @@ function* seek(guest: Guest, self: Address, move: (buffer: StreamBuffer) => Gues
 export const ostreamMembers: Members = {
   ...Object.fromEntries(integerInserters),
   "operator<<(b)": inserter(bool, (ios, punctuation, value) => {
-    if ((ios.flags & Format.boolAlpha) === 0) return integerText(ios, punctuation, BigInt(value), 64, true);
+    if ((ios.flags & Format.boolAlpha) === 0) return integerText(ios, punctuation, BigInt(value), 64, false);
     return punctuation.names[Number(value)];
   }),
   "operator<<(f)": inserter(float, floatText),
