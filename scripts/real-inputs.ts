@@ -1,7 +1,16 @@
 // Shipped programs that the tests run against. Run this file to download them into an ignored folder.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const FOLDER = fileURLToPath(new URL("../.real-inputs", import.meta.url));
@@ -22,13 +31,35 @@ export const REAL_INPUTS = {
 export type RealInput = keyof typeof REAL_INPUTS;
 
 function folderOf(input: RealInput): string {
-  return join(FOLDER, REAL_INPUTS[input].replace("@", "").replace("/", "-"));
+  return join(FOLDER, REAL_INPUTS[input].replace(/^@/, "").replace(/[/@]/g, "-"));
 }
 
 /** A path inside a downloaded package. Each `X.tbz` in it is unpacked into a folder `X`. */
 export function realInput(input: RealInput, path = ""): string {
   if (!existsSync(folderOf(input))) throw new Error(`${input} is not downloaded: run pnpm test:real`);
   return join(folderOf(input), path);
+}
+
+/** A Postgres program in a copy of the package that has the symlinks which its install script would make. */
+export function installedPostgres(
+  program: string,
+  input: "postgres" | "postgres-linux" = "postgres",
+): string {
+  return join(`${realInput(input)}-installed`, "native/bin", program);
+}
+
+function installPostgres(input: "postgres" | "postgres-linux"): void {
+  const installed = `${folderOf(input)}-installed`;
+  if (existsSync(installed)) return;
+  const scratch = `${installed}.partial`;
+  rmSync(scratch, { recursive: true, force: true });
+  cpSync(folderOf(input), scratch, { recursive: true });
+  const links: { source: string; target: string }[] = JSON.parse(
+    readFileSync(join(scratch, "native/pg-symlinks.json"), "utf8"),
+  );
+  for (const { source, target } of links)
+    symlinkSync(relative(dirname(target), source), join(scratch, target));
+  renameSync(scratch, installed);
 }
 
 function download(input: RealInput): void {
@@ -53,4 +84,6 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   for (const input of Object.keys(REAL_INPUTS) as RealInput[]) {
     if (!existsSync(folderOf(input))) download(input);
   }
+  installPostgres("postgres");
+  installPostgres("postgres-linux");
 }

@@ -48,6 +48,8 @@ export function createProgram(finish: (status: number) => void): Command {
   withDeviceOptions(program.command("check"))
     .description("say whether a target will launch, and if not, why")
     .argument("<target...>", TARGET)
+    .option("--sarif <file>", "also write the findings as SARIF")
+    .option("--annotations", "also print the findings as GitHub Actions annotations")
     .addHelpText("after", examples("check App.ipa", "check --os 15 --sdk iPhoneOS.sdk Kit.xcframework"))
     .action(async (targets, flags) =>
       finish(await (await import("./commands/check.ts")).check(targets, flags)),

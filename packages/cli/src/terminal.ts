@@ -1,6 +1,8 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
 
-export { printable } from "./inspect/output.ts";
+import { printable } from "./inspect/output.ts";
+
+export { printable };
 
 /** What a shell shows for `SIGPIPE`. */
 const STATUS_CLOSED_PIPE = 141;
@@ -53,6 +55,18 @@ export class Stream {
 
   lines(lines: readonly string[]): void {
     this.write(lines.map((line) => `${line}\n`).join(""));
+  }
+
+  /** On a terminal, shows what is being done until it is done. */
+  async showingProgress<T>(activity: string, work: () => Promise<T>): Promise<T> {
+    if (!this.isTerminal) return work();
+    // Line wrapping is off while it is written, so that clearing one line clears it all.
+    this.write(`\x1b[?7l${printable(activity)}…\x1b[?7h`);
+    try {
+      return await work();
+    } finally {
+      this.write("\r\x1b[K");
+    }
   }
 
   /** A function that styles text for this stream, or leaves it plain where colour is not wanted. */

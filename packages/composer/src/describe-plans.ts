@@ -4,7 +4,11 @@ import type { KnownPlans } from "./planning.ts";
 import type { Subject } from "./subject.ts";
 
 /** The images of these batches, in load order. A library target's host is premain's own, and is left out. */
-export function describeImages({ options }: Subject, batches: readonly KnownPlans[]): ImageReport[] {
+export function describeImages(
+  { options }: Subject,
+  batches: readonly KnownPlans[],
+  bundle: string | undefined = options.bundle,
+): ImageReport[] {
   const { images } = batches[batches.length - 1]["image-loader"];
   const fixups = new Map(
     batches.flatMap(({ fixup }) => fixup?.images ?? []).map(({ image, counts }) => [image, counts]),
@@ -14,7 +18,7 @@ export function describeImages({ options }: Subject, batches: readonly KnownPlan
       .flatMap((plans) => plans["objc-runtime"]?.images ?? [])
       .map(({ image, counts }) => [image, counts]),
   );
-  const folder = options.bundle ?? posix.dirname(images[0].path);
+  const folder = bundle ?? posix.dirname(images[0].path);
   const all = images.map(({ name, path, file }, index): ImageReport => {
     if (!file) return { name, path, system: true };
     const { rebases = 0, binds = 0 } = fixups.get(index) ?? {};

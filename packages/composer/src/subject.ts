@@ -15,7 +15,7 @@ import { hostProgramFor } from "./host-program.ts";
 import type { CheckOptions } from "./options.ts";
 import type { Wiring } from "./wiring.ts";
 
-export const HOST_PROGRAM = "premain-host";
+const HOST_PROGRAM = "premain-host";
 
 /** One program of a target, on a device, ready to plan. */
 export interface Subject {
@@ -37,25 +37,30 @@ export async function withTarget<T>(hostPath: string, use: (target: Target) => P
   }
 }
 
+/** `shared` is the device of another of the target's programs, whose files have been read already. */
 export async function prepare(
   wiring: Wiring,
   target: Target,
   program: Program,
   given: CheckOptions,
+  shared?: Device,
 ): Promise<Subject> {
   const host = program.isLibrary ? hostFor(target, program) : undefined;
-  const device = createDevice({
-    mounts: target.mounts,
-    neighbours: target.neighbours,
-    root: given.root,
-    sdk: given.sdk,
-    userMounts: given.mounts,
-    extraFiles: host && { [host.path]: host.bytes },
-  });
+  const device =
+    (host ? undefined : shared) ??
+    createDevice({
+      mounts: target.mounts,
+      neighbours: target.neighbours,
+      root: given.root,
+      sdk: given.sdk,
+      userMounts: given.mounts,
+      extraFiles: host && { [host.path]: host.bytes },
+    });
   const environment = Object.entries(given.env ?? {}).filter(([name]) => /^DYLD_(?!PRINT_)/.test(name));
   return {
     program,
     device,
+    openSdk: device.sdkPath === undefined ? undefined : await sdkReader(device.sdkPath),
     options: {
       executable: host?.path ?? program.path,
       library: host && program.path,
@@ -84,6 +89,11 @@ function hostFor(target: Target, { name, path, hostApp }: Program): { path: stri
     path: posix.join(hostApp ?? posix.dirname(path), HOST_PROGRAM),
     bytes: hostProgramFor(name, bytes, path, runPaths),
   };
+}
+
+async function sdkReader(root: string): Promise<(files: Files) => Sdk> {
+  const { openSdk } = await import("@premain/image-loader/sdk");
+  return (files) => openSdk(files, root);
 }
 
 async function minimumOS(files: Files, bundle: string): Promise<Version | undefined> {

@@ -99,7 +99,7 @@ function reportUnchecked(
     for (const [target, index] of fixups.targetImage.entries()) {
       if (index < 0 || images[index].file) continue;
       const name = targetName(fixups, target);
-      if (sdk?.exports(images[index].path, name, images[0].file?.arch ?? "")) continue;
+      if (images[0].file && sdk?.exports(images[index].path, name, images[0].file)) continue;
       if (fixups.targetFlags[target] === TargetFlag.flat && !name.startsWith("__Z")) flat.push(name);
       else unchecked.add(name);
     }

@@ -146,14 +146,17 @@ export class Resolver {
 
   #systemExports(image: number, name: Name): boolean | undefined {
     const { sdk, images } = this.#scope;
-    return sdk?.exports(images[image]?.path ?? "", name.text, images[0]?.file?.arch ?? "");
+    const client = images[0]?.file;
+    return client && sdk?.exports(images[image]?.path ?? "", name.text, client);
   }
 
   /** For a name that none of the program's images has: the system may have it, unless an SDK rules that out. */
   #leftToSystem(likelyLibrary: string, name: Name): Found | undefined {
     const { images, emptyHost } = this.#scope;
     const system = this.#flatOrder.filter((image) => this.#isSystem(image));
-    const candidates = system.filter((image) => emptyHost || this.#systemExports(image, name) !== false);
+    // System libraries bring others that no plan lists. libSystem brings only the C++ and Objective-C runtimes.
+    const mayBeElsewhere = emptyHost || system.length > 1 || /^_+(Z|cxa_|objc_|OBJC_)/.test(name.text);
+    const candidates = system.filter((image) => mayBeElsewhere || this.#systemExports(image, name) !== false);
     const image = candidates.find((each) => images[each]?.path === likelyLibrary) ?? candidates.at(0);
     return image === undefined ? undefined : { image, offset: 0, symbol: name.text };
   }

@@ -44,6 +44,12 @@ export interface Diagnostic {
   readonly tried?: readonly { readonly path: string; readonly reason: string }[];
   /** The judged OS versions that this applies to. Left out when it applies to all of them. */
   readonly os?: VersionRange;
+  /** From `check`: the program that it was found in, its slices that have it, and for an error the OS versions in words. */
+  readonly program?: string;
+  readonly archs?: readonly string[];
+  readonly failsOn?: string;
+  /** From a `check` of several targets: the one that it was found in. */
+  readonly target?: string;
   /**
    * An error from planning halts a launch before any guest code runs. This marks one that the loader
    * lets through, because the installer or the running program is what meets it.

@@ -2,7 +2,7 @@ import type { Diagnostic } from "./diagnostic.ts";
 import type { Files } from "./files.ts";
 import type { ImageFixups } from "./fixup-plan.ts";
 import type { Guest, GuestTask } from "./guest/guest.ts";
-import type { PlannedImage, Plans } from "./plans.ts";
+import type { ImageFile, PlannedImage, Plans } from "./plans.ts";
 import type { Version } from "./version.ts";
 
 /** Everything but files that planning depends on. A closure is rebuilt when any of it changes. */
@@ -42,12 +42,14 @@ export type Batch =
       readonly hidden: readonly number[];
     };
 
+export type SdkClient = Pick<ImageFile, "arch" | "platform">;
+
 /** What an SDK's text stubs say of the system. It reads them through the context's `files`. */
 export interface Sdk {
   /** Whether the SDK has a stub for this install name. */
   has(library: string): boolean;
   /** Whether the library, or one that it re-exports, exports the symbol. `undefined` when the SDK cannot tell. */
-  exports(library: string, symbol: string, arch: string): boolean | undefined;
+  exports(library: string, symbol: string, client: SdkClient): boolean | undefined;
 }
 
 export interface PhaseContext<Needs extends keyof Plans = never> {

@@ -51,6 +51,18 @@ export interface CallbackReport {
   readonly instructions: number;
 }
 
+/** One slice of one program in a target, as `check` judged it. */
+export interface ProgramReport {
+  /** From a `check` of several targets. */
+  readonly target?: string;
+  readonly name: string;
+  readonly arch: string;
+  /** The OS versions that were judged, in words. */
+  readonly os: string;
+  readonly outcome: "passes" | "fails";
+  readonly initializers: readonly InitializerReport[];
+}
+
 /** Why a launch ended early, and where. */
 export interface StopReport {
   readonly message: string;
@@ -71,6 +83,8 @@ export interface Report {
   /** The target's own, in running order. */
   readonly initializers: readonly InitializerReport[];
   readonly diagnostics: readonly Diagnostic[];
+  /** From `check`: the main program's best slice first, which `initializers` repeats. */
+  readonly programs?: readonly ProgramReport[];
   readonly swizzles?: readonly SwizzleReport[];
   /** `used`: a stored closure was valid and was reused. */
   readonly closure?: { readonly used: boolean; readonly reason?: string };

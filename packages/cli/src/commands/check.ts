@@ -1,15 +1,67 @@
+import { isInputError, type Report } from "@premain/phase";
+import { writeWhole } from "../files.ts";
 import type { DeviceFlags } from "../options.ts";
 import { optionsFor, pipelineFor } from "../pipeline.ts";
-import { diagnosticLines } from "../print/diagnostics.ts";
-import { printJson, stdout } from "../terminal.ts";
+import { annotations } from "../print/annotations.ts";
+import { checkLines } from "../print/check.ts";
+import { sarif } from "../print/sarif.ts";
+import { printable, printJson, stderr, stdout } from "../terminal.ts";
 
-export async function check([target]: readonly string[], flags: DeviceFlags): Promise<number> {
-  const report = await (await pipelineFor(flags)).check(target, optionsFor(flags));
-  if (flags.json) printJson(report);
-  else
-    stdout.lines([
-      ...report.diagnostics.flatMap((each) => diagnosticLines(each, stdout.painter())),
-      report.outcome,
-    ]);
-  return report.outcome === "passes" ? 0 : 1;
+export interface CheckFlags extends DeviceFlags {
+  readonly sarif?: string;
+  readonly annotations?: boolean;
+}
+
+export interface Checked {
+  readonly target: string;
+  readonly report: Report;
+}
+
+const STATUS_UNREADABLE = 2;
+
+export async function check(targets: readonly string[], flags: CheckFlags): Promise<number> {
+  const pipeline = await pipelineFor(flags);
+  const checked: Checked[] = [];
+  let status = 0;
+  for (const target of targets) {
+    try {
+      const report = await stderr.showingProgress(`Checking ${target}`, () =>
+        pipeline.check(target, optionsFor(flags)),
+      );
+      if (!flags.json)
+        stdout.lines([...(checked.length > 0 ? [""] : []), ...checkLines(target, report, stdout.painter())]);
+      checked.push({ target, report });
+      if (report.outcome === "fails") status ||= 1;
+    } catch (error) {
+      // One unreadable target among several does not hide what is wrong with the others.
+      if (!isInputError(error) || targets.length === 1) throw error;
+      stderr.lines([`premain: ${printable(error.message)}`]);
+      const diagnostics = [{ code: "malformed", severity: "error", message: error.message } as const];
+      checked.push({
+        target,
+        report: { schemaVersion: 1, outcome: "fails", images: [], initializers: [], diagnostics },
+      });
+      status = STATUS_UNREADABLE;
+    }
+  }
+  if (flags.json) printJson(checked.length === 1 ? checked[0].report : combine(checked));
+  // Runners read workflow commands from either stream, and stdout may be taken by the JSON.
+  if (flags.annotations) (flags.json ? stderr : stdout).lines(annotations(checked));
+  if (flags.sarif !== undefined) writeWhole(flags.sarif, `${JSON.stringify(sarif(checked), undefined, 2)}\n`);
+  return status;
+}
+
+function combine(checked: readonly Checked[]): Report {
+  return {
+    schemaVersion: 1,
+    outcome: checked.some(({ report }) => report.outcome === "fails") ? "fails" : "passes",
+    images: checked.flatMap(({ report }) => report.images),
+    initializers: checked.flatMap(({ report }) => report.initializers),
+    diagnostics: checked.flatMap(({ target, report }) =>
+      report.diagnostics.map((each) => ({ target, ...each })),
+    ),
+    programs: checked.flatMap(
+      ({ target, report }) => report.programs?.map((each) => ({ target, ...each })) ?? [],
+    ),
+  };
 }

@@ -76,8 +76,11 @@ function planExec({ options, files, report }: PlanContext): ExecPlan {
     ...(dylinker ? loaderFaults(image, file) : []),
     ...versionFaults(file, os),
     ...encryptionFaults(file, purpose),
+    // A Mac's kernel checks the signature at exec, and a device's installer before it.
     // The host of a library target is premain's own, and is never signed.
-    ...(purpose === "check" && !options.library ? signatureFaults(image, file, info.realPath, files) : []),
+    ...((purpose === "check" || file.platform === "macOS") && !options.library
+      ? signatureFaults(image, file, info.realPath, files)
+      : []),
   ];
   for (const diagnostic of judge(faults, { image: name, os, purpose })) report(diagnostic);
   return {

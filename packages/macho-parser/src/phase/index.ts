@@ -1,3 +1,4 @@
+export { architecturesOf } from "./architectures.ts";
 export {
   type Examination,
   examineImage,

@@ -1,0 +1,80 @@
+// What a bundle holds beyond what its programs link, and what a framework leaves to the app that embeds it.
+import { posix } from "node:path";
+import type { Target } from "@premain/app-bundle";
+import { identify } from "@premain/macho-parser";
+import { examineImage } from "@premain/macho-parser/phase";
+import type { Diagnostic, Files } from "@premain/phase";
+import type { Subject } from "../subject.ts";
+import type { SliceResult } from "./merge.ts";
+
+/** A framework ships apart from the frameworks that it links, so one that is missing beside it is a duty of the app's. */
+export function leftToTheApp(finding: Diagnostic, { program }: Subject): Diagnostic {
+  const isEmbeddable =
+    finding.code === "library-not-loaded" && finding.message.startsWith("Library not loaded: @rpath/");
+  if (!isEmbeddable || program.hostApp === undefined) return finding;
+  const library = posix.basename(finding.message.split("\n")[0]);
+  const cause = `${library} does not come with ${program.name}, so an app launches only if it embeds both. Its symbols were not checked.`;
+  return {
+    ...finding,
+    severity: "warning",
+    cause,
+    fix: `Put ${library} beside ${program.name} to check them together.`,
+  };
+}
+
+/** The binaries in a `Frameworks` folder, and in those of the frameworks there. */
+function librariesIn(files: Files, folder: string, depth = 0): string[] {
+  const MAX_NESTING = 8;
+  return (depth < MAX_NESTING ? (files.list(folder) ?? []) : []).flatMap((entry) => {
+    const path = `${folder}/${entry}`;
+    const { name, ext } = posix.parse(entry);
+    if (ext === ".framework")
+      return [`${path}/${name}`, ...librariesIn(files, `${path}/Frameworks`, depth + 1)];
+    return ext === ".dylib" ? [path] : [];
+  });
+}
+
+/** Judges the libraries that are embedded and that nothing links. An installer sees them, and `dlopen` may. */
+export function unlinkedLibraries(target: Target, slices: readonly SliceResult[]): SliceResult[] {
+  const linked = new Set(slices.flatMap(({ plans }) => plans["image-loader"].images.map(({ path }) => path)));
+  const tried = new Set(
+    slices.flatMap(({ findings }) =>
+      findings.flatMap(({ tried = [] }) => tried.map(({ path }) => posix.normalize(path))),
+    ),
+  );
+  return target.programs.flatMap((program) => {
+    const slice = slices.find(({ subject }) => subject.program === program);
+    if (!slice || program.bundle === undefined) return [];
+    const { files } = slice.subject.device;
+    const exec = slice.plans["macho-parser"];
+    const onDevice = !/^mac|-simulator$/.test(exec.file.platform);
+    const folder = posix.dirname(program.path).replace(/\/Contents\/MacOS$/, "/Contents");
+
+    const findings = librariesIn(files, `${folder}/Frameworks`).flatMap((spelled): Diagnostic[] => {
+      const path = files.stat(spelled)?.realPath;
+      const bytes =
+        path === undefined || linked.has(path) || tried.has(spelled) ? undefined : files.read(path);
+      if (path === undefined || !bytes) return [];
+      const { faults } = examineImage(bytes, { path, exec, purpose: "check", dlopen: true, files });
+      return faults
+        .filter(({ severity }) => severity === "error")
+        .map((fault) => {
+          const isStatic =
+            fault.code === "not-a-dylib" &&
+            identify(bytes) !== "unknown" &&
+            !/file type/.test(fault.cause ?? "");
+          const refused = onDevice && (isStatic || fault.code === "bad-signature");
+          const effect = refused
+            ? "Nothing links it, but a device refuses to install the app."
+            : "Nothing links it, so only a dlopen of it would fail.";
+          return {
+            ...fault,
+            severity: refused ? "error" : "warning",
+            message: `${posix.relative(program.bundle ?? "", path)}: ${fault.message}`,
+            cause: `${fault.cause} ${effect}`,
+          };
+        });
+    });
+    return [{ ...slice, findings }];
+  });
+}
