@@ -1,16 +1,24 @@
-import { defineConfig } from "tsup";
+import { defineConfig, type Options } from "tsup";
+import { deferXml } from "../app-bundle/defer-xml.ts";
 import { precomputeInterpreter } from "../arm64/precompute-interpreter.ts";
+import { finishBundle } from "./build/finish.ts";
+
+const common: Options = { format: "cjs", target: "node20", tsconfig: "../../tsconfig.json" };
 
 // Everything is bundled, from source: resolving and reading a hundred modules takes longer than a small launch.
-export default defineConfig({
-  entry: ["src/bin.ts"],
-  format: "cjs",
-  target: "node20",
-  tsconfig: "../../tsconfig.json",
-  noExternal: [/./],
-  splitting: true,
-  shims: true,
-  treeshake: true,
-  esbuildPlugins: [precomputeInterpreter],
-  clean: true,
-});
+export default defineConfig([
+  { ...common, entry: ["src/launcher/bin.ts"] },
+  {
+    ...common,
+    entry: ["src/main.ts"],
+    outDir: "dist/bundle",
+    clean: true,
+    noExternal: [/./],
+    splitting: true,
+    treeshake: true,
+    shims: true,
+    metafile: true,
+    esbuildPlugins: [precomputeInterpreter, deferXml],
+    onSuccess: finishBundle,
+  },
+]);

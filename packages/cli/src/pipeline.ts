@@ -5,13 +5,21 @@ import { compose, type LaunchOptions, Pipeline, parseMount } from "@premain/comp
 import { InputError, isInputError } from "@premain/phase";
 import type { DeviceFlags, LaunchFlags } from "./options.ts";
 
+/** In the bundle, the launcher supplies this. */
+declare const importModule: ((url: string) => Promise<{ default: unknown }>) | undefined;
+
+function importFile(path: string): Promise<{ default: unknown }> {
+  const { href } = pathToFileURL(resolve(path));
+  return typeof importModule === "function" ? importModule(href) : import(href);
+}
+
 /** The default pipeline, as `--config` changes it. */
 export async function pipelineFor({ config }: DeviceFlags): Promise<Pipeline> {
   if (config === undefined) return compose();
   if (!statSync(config, { throwIfNoEntry: false })?.isFile())
     throw new InputError(`--config ${config}: no such file`);
   try {
-    const { default: configure } = await import(pathToFileURL(resolve(config)).href);
+    const { default: configure } = await importFile(config);
     const wiring = typeof configure === "function" ? await configure(compose()) : undefined;
     if (!Array.isArray(wiring?.phases) || !Array.isArray(wiring.libraries)) {
       throw new InputError("its default export must be a function that takes a pipeline and returns one");
