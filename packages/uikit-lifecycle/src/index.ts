@@ -1,2 +1,3 @@
+export { launchPlan } from "./launch-plan.ts";
 export { uikit } from "./library.ts";
-export { launchPlan, uikitLifecycle } from "./phase.ts";
+export { uikitLifecycle } from "./phase.ts";

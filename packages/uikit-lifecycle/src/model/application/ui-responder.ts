@@ -1,0 +1,103 @@
+import {
+  type Address,
+  bool,
+  type ClassModel,
+  cgPoint,
+  cgRect,
+  type Guest,
+  type GuestTask,
+  id,
+  method,
+  objcRuntime,
+  sel,
+  uint64,
+} from "@premain/phase/guest";
+import { ZERO_POINT, ZERO_RECT } from "../graphics/geometry.ts";
+import { checkDepth } from "../support/limits.ts";
+import { ask, constant, isKind, noEffect, send } from "../support/messages.ts";
+import { category, modelClass } from "../support/model-class.ts";
+import {
+  accessors,
+  copied,
+  each,
+  flag,
+  integer,
+  properties,
+  retained,
+  value,
+} from "../support/properties.ts";
+import { lineage } from "../views/view-state.ts";
+import { running } from "./application-state.ts";
+
+const askFlag = (guest: Guest, self: Address, selector: string): GuestTask<boolean> =>
+  send(guest, self, selector, [], bool);
+
+/** The first object in the responder chain from `start` that has a method. */
+export function* findResponder(guest: Guest, start: Address, selector: string): GuestTask<Address> {
+  for (
+    let [current, depth] = [start, 0];
+    current !== 0;
+    current = yield* ask(guest, current, "nextResponder")
+  ) {
+    checkDepth(depth++);
+    if (yield* objcRuntime(guest).respondsTo(current, selector)) return current;
+  }
+  return 0;
+}
+
+const uiResponder = modelClass("UIResponder", "NSObject", {
+  properties: properties({ userActivity: retained() }),
+  methods: () => ({
+    ...each("-nextResponder -inputView -inputAccessoryView -undoManager -keyCommands", constant(id, 0)),
+    "-canBecomeFirstResponder": constant(bool, false),
+    "-canResignFirstResponder": constant(bool, true),
+    "-isFirstResponder": method([], bool, (guest, self) => running(guest).firstResponder() === self),
+    "-becomeFirstResponder": method([], bool, function* (guest, self) {
+      const previous = running(guest).firstResponder();
+      if (previous === self) return true;
+      if (!(yield* askFlag(guest, self, "canBecomeFirstResponder"))) return false;
+      if (previous !== 0 && !(yield* askFlag(guest, previous, "resignFirstResponder"))) return false;
+      running(guest).firstResponder = objcRuntime(guest).weak(self);
+      return true;
+    }),
+    "-resignFirstResponder": method([], bool, (guest, self) => {
+      if (running(guest).firstResponder() === self) running(guest).firstResponder = () => 0;
+      return true;
+    }),
+    "-canPerformAction:withSender:": method([sel, id], bool, function* (guest, self, action) {
+      return (yield* findResponder(guest, self, objcRuntime(guest).selectorName(action))) !== 0;
+    }),
+    "-reloadInputViews": noEffect(),
+    ...each(
+      "-touchesBegan:withEvent: -touchesMoved:withEvent: -touchesEnded:withEvent: -touchesCancelled:withEvent:",
+      noEffect(id, id),
+    ),
+  }),
+});
+
+const accessibility = properties({
+  ...each(
+    "accessibilityLabel accessibilityHint accessibilityValue accessibilityLanguage accessibilityIdentifier accessibilityElements accessibilityCustomActions",
+    copied(),
+  ),
+  ...each(
+    "isAccessibilityElement accessibilityElementsHidden accessibilityViewIsModal shouldGroupAccessibilityChildren accessibilityIgnoresInvertColors",
+    flag(),
+  ),
+  ...each("accessibilityNavigationStyle accessibilityContainerType", integer()),
+  accessibilityTraits: value(uint64, 0n),
+  accessibilityFrame: value(cgRect, ZERO_RECT),
+  accessibilityActivationPoint: value(cgPoint, ZERO_POINT),
+});
+
+export const responderClasses: readonly ClassModel[] = [
+  uiResponder,
+  category("NSObject", "UIAccessibility", () => accessors(accessibility)),
+  category("UIView", "UITextField", () => ({
+    "-endEditing:": method([bool], bool, function* (guest, self) {
+      const editor = running(guest).firstResponder();
+      const isInside = isKind(guest, editor, "UIView") && lineage(guest, editor).includes(self);
+      return !isInside || (yield* askFlag(guest, editor, "resignFirstResponder"));
+    }),
+  })),
+];

@@ -1,0 +1,45 @@
+import { type Guest, guestState, loader, ProcessEnd, Signal } from "@premain/phase/guest";
+
+/** What crash reports show the system to allow, in seconds. Apple does not guarantee either. */
+const ALLOWANCES = { "scene-create": 20, "scene-update": 10 } as const;
+const FRAMES_SHOWN = 12;
+
+const armed = guestState(() => ({ cancel: (): void => {} }));
+
+function kill(guest: Guest, watched: keyof typeof ALLOWANCES): never {
+  const images = loader(guest);
+  const frames = guest.backtrace(guest.threads.main);
+  const own = frames.findIndex((address) => images.imageAt(address)?.file !== undefined);
+  const where = frames
+    .slice(Math.max(own - 1, 0), own + 1)
+    .map((address) => images.describe(address))
+    .join(", called by ");
+  const message = `0x8badf00d: ${watched} watchdog transgression: exhausted real (wall clock) time allowance of ${ALLOWANCES[watched].toFixed(2)} seconds`;
+  const stack = frames
+    .slice(0, FRAMES_SHOWN)
+    .map((address, depth) => `\n  ${depth} ${images.describe(address)}`);
+  throw new ProcessEnd({
+    outcome: "aborted",
+    signal: Signal.SIGKILL,
+    message,
+    diagnostic: {
+      code: "launch-timeout",
+      severity: "error",
+      image: own < 0 ? undefined : images.imageAt(frames[own])?.name,
+      message,
+      cause: `The main thread was still in ${where || "the system"}. Its stack:${stack.join("")}`,
+      fix: "Move the wait, or the work, off the main thread or out of the launch.",
+    },
+  });
+}
+
+/** Starts the watchdog afresh. A launch's allowance counts from the start of the process. */
+export function armWatchdog(guest: Guest, watched: keyof typeof ALLOWANCES): void {
+  disarmWatchdog(guest);
+  const start = watched === "scene-create" ? 0 : guest.clock.now();
+  armed(guest).cancel = guest.clock.alarm(start + ALLOWANCES[watched] * 1e9, () => kill(guest, watched));
+}
+
+export function disarmWatchdog(guest: Guest): void {
+  armed(guest).cancel();
+}

@@ -1,0 +1,140 @@
+import {
+  type Address,
+  block,
+  bool,
+  type ClassModel,
+  type Guest,
+  type GuestTask,
+  id,
+  long,
+  type Methods,
+  method,
+  none,
+  VaList,
+  varargs,
+} from "@premain/phase/guest";
+import { ask, constant, create, runBlock } from "../support/messages.ts";
+import { modelClass } from "../support/model-class.ts";
+import { objectList } from "../support/object-list.ts";
+import { copied, each, flag, integer, properties, readOnly, retained, weak } from "../support/properties.ts";
+import { createView } from "../views/view-state.ts";
+
+const OVER_FULL_SCREEN = 5;
+
+const wording = properties({ title: copied(), message: copied() });
+const alert = properties({ preferredStyle: readOnly(integer()), preferredAction: retained() });
+const action = properties({ style: readOnly(integer()), isEnabled: flag(true) });
+const [buttons, textFields] = [objectList(), objectList()];
+
+const sheet = properties({
+  delegate: weak(),
+  cancelButtonIndex: integer(-1),
+  destructiveButtonIndex: integer(-1),
+  isVisible: readOnly(flag()),
+  ...each("alertViewStyle actionSheetStyle", integer()),
+});
+
+function addButton(guest: Guest, self: Address, title: Address): number {
+  if (title === 0) return -1;
+  buttons.replace(guest, self, [...buttons(guest, self), title]);
+  return buttons(guest, self).length - 1;
+}
+
+function addButtons(guest: Guest, self: Address, first: Address, rest: Address): void {
+  const list = new VaList(guest.memory, rest);
+  for (let title = first; title !== 0; title = list.next(id)) addButton(guest, self, title);
+}
+
+function* startSheet(guest: Guest, self: Address, title: Address, delegate: Address): GuestTask {
+  yield* ask(guest, self, "init");
+  wording.title.set(guest, self, title);
+  sheet.delegate.set(guest, self, delegate);
+}
+
+const show = (guest: Guest, self: Address): void => sheet.isVisible.set(guest, self, true);
+
+/** These are shown by the system, outside the app's windows, and nobody answers them. */
+const sheetMethods = (): Methods => ({
+  "-addButtonWithTitle:": method([id], long, addButton),
+  "-numberOfButtons": method([], long, (guest, self) => buttons(guest, self).length),
+  "-buttonTitleAtIndex:": method([long], id, (guest, self, index) => buttons(guest, self)[index] ?? 0),
+  "-dismissWithClickedButtonIndex:animated:": method([long, bool], none, (guest, self) =>
+    sheet.isVisible.set(guest, self, false),
+  ),
+});
+
+export const alertClasses: readonly ClassModel[] = [
+  modelClass("UIAlertController", "UIViewController", {
+    properties: { ...alert, message: wording.message },
+    methods: () => ({
+      "+alertControllerWithTitle:message:preferredStyle:": method(
+        [id, id, long],
+        id,
+        function* (guest, cls, title, message, style) {
+          const created = yield* create(guest, cls);
+          wording.title.set(guest, created, title);
+          wording.message.set(guest, created, message);
+          alert.preferredStyle.set(guest, created, style);
+          return created;
+        },
+      ),
+      "-modalPresentationStyle": constant(long, OVER_FULL_SCREEN),
+      "-addAction:": method([id], none, (guest, self, added) => buttons.insert(guest, self, added)),
+      "-actions": buttons.getter,
+      "-addTextFieldWithConfigurationHandler:": method([block], none, function* (guest, self, configure) {
+        const field = yield* createView(guest, "UITextField");
+        textFields.insert(guest, self, field);
+        yield* runBlock(guest, configure, field);
+      }),
+      "-textFields": textFields.getter,
+    }),
+  }),
+  modelClass("UIAlertAction", "NSObject", {
+    copies: "value",
+    properties: { ...action, title: wording.title },
+    methods: () => ({
+      "+actionWithTitle:style:handler:": method([id, long, block], id, function* (guest, cls, title, style) {
+        const created = yield* create(guest, cls);
+        wording.title.set(guest, created, title);
+        action.style.set(guest, created, style);
+        return created;
+      }),
+    }),
+  }),
+  modelClass("UIAlertView", "UIView", {
+    properties: { ...wording, ...sheet },
+    methods: () => ({
+      ...sheetMethods(),
+      "-initWithTitle:message:delegate:cancelButtonTitle:otherButtonTitles:": method(
+        [id, id, id, id, id, varargs],
+        id,
+        function* (guest, self, title, message, delegate, cancel, ...others) {
+          yield* startSheet(guest, self, title, delegate);
+          wording.message.set(guest, self, message);
+          sheet.cancelButtonIndex.set(guest, self, addButton(guest, self, cancel));
+          addButtons(guest, self, ...others);
+          return self;
+        },
+      ),
+      "-show": method([], none, show),
+    }),
+  }),
+  modelClass("UIActionSheet", "UIView", {
+    properties: { title: wording.title, ...sheet },
+    methods: () => ({
+      ...sheetMethods(),
+      "-initWithTitle:delegate:cancelButtonTitle:destructiveButtonTitle:otherButtonTitles:": method(
+        [id, id, id, id, id, varargs],
+        id,
+        function* (guest, self, title, delegate, cancel, destructive, ...others) {
+          yield* startSheet(guest, self, title, delegate);
+          sheet.destructiveButtonIndex.set(guest, self, addButton(guest, self, destructive));
+          addButtons(guest, self, ...others);
+          sheet.cancelButtonIndex.set(guest, self, addButton(guest, self, cancel));
+          return self;
+        },
+      ),
+      ...each("-showInView: -showFromTabBar: -showFromToolbar:", method([id], none, show)),
+    }),
+  }),
+];

@@ -1,0 +1,185 @@
+import {
+  type Address,
+  block,
+  type ClassModel,
+  double,
+  type Guest,
+  type GuestTask,
+  id,
+  type Methods,
+  method,
+  none,
+  type Rect,
+  sizeT,
+} from "@premain/phase/guest";
+import { screenBounds } from "../application/device.ts";
+import { type Insets, inset, sameRect, ZERO_INSETS } from "../graphics/geometry.ts";
+import { afterAnimation } from "../quartz/ca-animation.ts";
+import {
+  ask,
+  callBack,
+  completionOf,
+  hold,
+  identify,
+  noEffect,
+  raiseInvalidArgument,
+  runBlock,
+  tell,
+} from "../support/messages.ts";
+import { decodeItems, modelClass } from "../support/model-class.ts";
+import { objectList } from "../support/object-list.ts";
+import { each } from "../support/properties.ts";
+import { insertSubview } from "../views/hierarchy.ts";
+import { createView, needLayout, place, view, viewFrame, viewLinks } from "../views/view-state.ts";
+import { children, controller, controllerLineage, controllerLinks } from "./controller-state.ts";
+import { useView } from "./view-loading.ts";
+
+const Edge = { top: 1, bottom: 4 } as const;
+
+/** Links a child without telling it, as a nib's relationships are. */
+export function linkChild(guest: Guest, self: Address, child: Address): void {
+  children.insert(guest, self, child);
+  controller.parentViewController.set(guest, child, self);
+}
+
+function* removeFromParent(guest: Guest, self: Address): GuestTask {
+  const parent = controller.parentViewController(guest, self);
+  if (parent === 0) return;
+  children.remove(guest, parent, self);
+  controller.parentViewController.set(guest, self, 0);
+  yield* callBack(guest, self, "didMoveToParentViewController:", [id], none, 0);
+}
+
+function* addChild(guest: Guest, self: Address, child: Address): GuestTask {
+  if (child === 0 || controller.parentViewController(guest, child) === self) return;
+  if (controllerLineage(guest, self).includes(child))
+    yield* raiseInvalidArgument(guest, `${identify(guest, child)} cannot be a child of itself`);
+  yield* removeFromParent(guest, hold(guest, child));
+  yield* callBack(guest, child, "willMoveToParentViewController:", [id], none, self);
+  linkChild(guest, self, child);
+}
+
+export function* adoptChild(guest: Guest, self: Address, child: Address): GuestTask {
+  if (controller.parentViewController(guest, child) === self) return;
+  yield* addChild(guest, self, child);
+  yield* callBack(guest, child, "didMoveToParentViewController:", [id], none, self);
+}
+
+/** The controllers that a system container manages, in its own order. */
+export const managed = objectList();
+
+/** Replaces what a system container manages. Their views change at its next layout. */
+export function* manage(guest: Guest, self: Address, controllers: readonly Address[]): GuestTask {
+  const leaving = managed.snapshot(guest, self).filter((child) => !controllers.includes(child));
+  managed.replace(guest, self, controllers);
+  for (const child of leaving) {
+    yield* callBack(guest, child, "willMoveToParentViewController:", [id], none, 0);
+    yield* removeFromParent(guest, child);
+  }
+  for (const child of controllers) yield* adoptChild(guest, self, child);
+  yield* needLayout(guest, controller.viewIfLoaded(guest, self));
+}
+
+export interface Pane {
+  readonly child: Address;
+  readonly frame: Rect;
+  /** How far the container's bars reach into the frame, and how much of that the safe area has already. */
+  readonly bars?: { readonly covered: Insets; readonly safeArea: Insets; readonly areOpaque: boolean };
+}
+
+const shown = objectList();
+
+/** A child goes under translucent bars, and gets a smaller safe area, unless it opts out at that edge. */
+function frameUnderBars(guest: Guest, { child, frame, bars }: Pane): Rect {
+  if (bars === undefined) return frame;
+  const extended = bars.areOpaque ? 0 : controller.edgesForExtendedLayout(guest, child);
+  const [under, beside] = [{ ...ZERO_INSETS }, { ...ZERO_INSETS }];
+  for (const edge of ["top", "bottom"] as const) {
+    if (extended & Edge[edge]) under[edge] = Math.max(0, bars.covered[edge] - bars.safeArea[edge]);
+    else beside[edge] = bars.covered[edge];
+  }
+  controllerLinks.barInsets.set(guest, child, under);
+  return inset(frame, beside);
+}
+
+/** Makes these the children whose views a system container shows, behind its bars. */
+export function* showPanes(guest: Guest, self: Address, panes: readonly Pane[]): GuestTask {
+  const container = controller.viewIfLoaded(guest, self);
+  const wanted = panes.filter(({ child }) => child !== 0);
+  const leaving = shown.snapshot(guest, self).filter((old) => !wanted.some(({ child }) => child === old));
+  shown.replace(
+    guest,
+    self,
+    wanted.map(({ child }) => child),
+  );
+  for (const { child } of wanted) yield* ask(guest, child, "view");
+  for (const old of leaving) {
+    const oldView = controller.viewIfLoaded(guest, old);
+    if (view.superview(guest, oldView) === container) yield* tell(guest, oldView, "removeFromSuperview");
+  }
+  for (const [index, pane] of wanted.entries()) {
+    const childView = controller.viewIfLoaded(guest, pane.child);
+    if (childView === 0) continue;
+    const frame = frameUnderBars(guest, pane);
+    if (!sameRect(viewFrame(guest, childView), frame)) yield* place(guest, childView, frame);
+    if (view.superview(guest, childView) !== container)
+      yield* insertSubview(guest, container, childView, index);
+  }
+}
+
+export const isShown = (guest: Guest, self: Address, child: Address): boolean =>
+  shown(guest, self).includes(child);
+
+/** What every system container has. `arrange` runs at each layout of its view. */
+export function containerMethods(
+  arrange: (guest: Guest, self: Address, container: Address) => GuestTask,
+): Methods {
+  return {
+    "-loadView": method([], none, function* (guest, self) {
+      yield* useView(guest, self, yield* createView(guest, "UILayoutContainerView", screenBounds(guest)));
+    }),
+    "-_arrangeChildren": method([], none, (guest, self) =>
+      arrange(guest, self, controller.viewIfLoaded(guest, self)),
+    ),
+    "-viewControllers": managed.getter,
+  };
+}
+
+export const layoutContainerView: ClassModel = modelClass("UILayoutContainerView", "UIView", {
+  methods: () => ({
+    "-layoutSubviews": method([], none, (guest, self) =>
+      tell(guest, viewLinks.owningController(guest, self), "_arrangeChildren"),
+    ),
+  }),
+});
+
+export const containmentMethods = (): Methods => ({
+  "-childViewControllers": children.getter,
+  "-addChildViewController:": method([id], none, addChild),
+  "-removeFromParentViewController": method([], none, removeFromParent),
+  ...each("-willMoveToParentViewController: -didMoveToParentViewController:", noEffect(id)),
+  "-transitionFromViewController:toViewController:duration:options:animations:completion:": method(
+    [id, id, double, sizeT, block, block],
+    none,
+    function* (guest, _self, from, to, duration, _options, changes, completion) {
+      const fromView = yield* ask(guest, from, "view");
+      yield* tell(guest, view.superview(guest, fromView), "addSubview:", yield* ask(guest, to, "view"));
+      yield* runBlock(guest, changes);
+      yield* tell(guest, fromView, "removeFromSuperview");
+      afterAnimation(guest, duration, yield* completionOf(guest, completion));
+    },
+  ),
+});
+
+/** Puts a container's bar in a frame, or with `false` takes it away. */
+export function* placeBar(guest: Guest, container: Address, bar: Address, frame: Rect | false): GuestTask {
+  if (!frame) return yield* tell(guest, bar, "removeFromSuperview");
+  yield* place(guest, bar, frame);
+  if (view.superview(guest, bar) !== container) yield* insertSubview(guest, container, bar);
+}
+
+export function* decodeManaged(guest: Guest, self: Address, coder: Address): GuestTask {
+  const controllers = yield* decodeItems(guest, coder, "UIViewControllers");
+  managed.replace(guest, self, controllers);
+  for (const child of controllers) linkChild(guest, self, child);
+}

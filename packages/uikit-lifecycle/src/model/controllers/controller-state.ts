@@ -1,0 +1,36 @@
+import type { Address, Guest } from "@premain/phase/guest";
+import { edgeInsets, ZERO_INSETS } from "../graphics/geometry.ts";
+import { checkDepth } from "../support/limits.ts";
+import { objectList } from "../support/object-list.ts";
+import { copied, integer, properties, readOnly, retained, value, weak } from "../support/properties.ts";
+
+/** The properties of `UIViewController` that other models read. */
+export const controller = properties({
+  viewIfLoaded: readOnly(retained()),
+  nibName: readOnly(copied("UINibName")),
+  nibBundle: readOnly(retained()),
+  storyboard: retained(),
+  parentViewController: readOnly(weak()),
+  additionalSafeAreaInsets: value(edgeInsets, ZERO_INSETS),
+  edgesForExtendedLayout: integer(15, "UIKeyEdgesForExtendedLayout"),
+});
+
+export const controllerLinks = properties({
+  /** What a container's bars add to the safe area. */
+  barInsets: value(edgeInsets, ZERO_INSETS),
+  /** The objects of the storyboard scene that the view's nib refers to, by their placeholders' names. */
+  externalObjects: retained(),
+  presented: retained(),
+  presenting: weak(),
+});
+
+export const children = objectList();
+export const segueTemplates = objectList();
+
+/** A controller and its parents, nearest first. */
+export function controllerLineage(guest: Guest, self: Address): Address[] {
+  const chain: Address[] = [];
+  for (let current = self; current !== 0; current = controller.parentViewController(guest, current))
+    checkDepth(chain.push(current));
+  return chain;
+}

@@ -1,0 +1,129 @@
+import { version } from "@premain/phase";
+import {
+  type Address,
+  block,
+  bool,
+  foundation,
+  type Guest,
+  type GuestTask,
+  id,
+  long,
+  type Methods,
+  method,
+  none,
+} from "@premain/phase/guest";
+import { behavesAs } from "../application/device.ts";
+import {
+  ask,
+  completionOf,
+  hold,
+  identify,
+  isKind,
+  raiseInvalidArgument,
+  send,
+  tell,
+} from "../support/messages.ts";
+import { each, integer, properties } from "../support/properties.ts";
+import { insertSubview } from "../views/hierarchy.ts";
+import { afterCommit, boundsOf, place, windowOf } from "../views/view-state.ts";
+import { controller, controllerLineage, controllerLinks } from "./controller-state.ts";
+
+const Style = { automatic: -2, fullScreen: 0, pageSheet: 1 } as const;
+const stored = properties({ modalPresentationStyle: integer(Style.automatic) });
+
+/** The outermost container presents on behalf of its children. */
+const presenterFor = (guest: Guest, self: Address): Address => controllerLineage(guest, self).at(-1) ?? self;
+const presentedBy = (guest: Guest, self: Address): Address =>
+  controllerLinks.presented(guest, presenterFor(guest, self));
+const presenterOf = (guest: Guest, self: Address): Address =>
+  controllerLinks.presenting(guest, presenterFor(guest, self));
+
+function* present(
+  guest: Guest,
+  self: Address,
+  presented: Address,
+  _animated: boolean,
+  completion = 0,
+): GuestTask {
+  const [who, whom] = [identify(guest, self), identify(guest, presented)];
+  if (presented === 0)
+    yield* raiseInvalidArgument(
+      guest,
+      `Application tried to present a nil modal view controller on target ${who}.`,
+    );
+  const presenter = presenterFor(guest, self);
+  if (
+    presented === presenter ||
+    controller.parentViewController(guest, presented) ||
+    controllerLinks.presenting(guest, presented)
+  )
+    yield* raiseInvalidArgument(guest, `Application tried to present modally an active controller ${whom}.`);
+  const presenterView = controller.viewIfLoaded(guest, presenter);
+  const window = windowOf(guest, presenterView);
+  if (window === 0 || presentedBy(guest, self) !== 0) {
+    const why =
+      window === 0
+        ? "whose view is not in the window hierarchy"
+        : `which is already presenting ${identify(guest, presentedBy(guest, self))}`;
+    return foundation(guest).log(`Attempt to present ${whom} on ${who} ${why}.`);
+  }
+  controllerLinks.presented.set(guest, presenter, presented);
+  controllerLinks.presenting.set(guest, presented, presenter);
+  const presentedView = yield* ask(guest, presented, "view");
+  yield* place(guest, presentedView, boundsOf(guest, window));
+  yield* insertSubview(guest, window, presentedView);
+  const coversAll = (yield* send(guest, presented, "modalPresentationStyle", [], long)) === Style.fullScreen;
+  if (coversAll) yield* tell(guest, presenterView, "removeFromSuperview");
+  afterCommit(guest).push(yield* completionOf(guest, completion));
+}
+
+/** Dismisses what this controller presents, or else the controller itself, with everything above it. */
+function* dismiss(guest: Guest, self: Address, _animated: boolean, completion = 0): GuestTask {
+  const presenter = presentedBy(guest, self) === 0 ? presenterOf(guest, self) : presenterFor(guest, self);
+  if (presenter === 0) return;
+  const stack = [presenter];
+  for (let next = presentedBy(guest, presenter); next !== 0; next = presentedBy(guest, next))
+    stack.push(hold(guest, next));
+  const views = stack.map((member) => controller.viewIfLoaded(guest, member));
+  const window = windowOf(guest, views.at(-1) ?? 0);
+  if (window !== 0 && windowOf(guest, views[0]) === 0) yield* insertSubview(guest, window, views[0]);
+  for (const dismissed of views.slice(1).reverse()) yield* tell(guest, dismissed, "removeFromSuperview");
+  for (const member of stack) controllerLinks.presented.set(guest, member, 0);
+  for (const member of stack.slice(1)) controllerLinks.presenting.set(guest, member, 0);
+  afterCommit(guest).push(yield* completionOf(guest, completion));
+}
+
+function* show(guest: Guest, self: Address, shown: Address): GuestTask {
+  const navigation = controllerLineage(guest, self).find((candidate) =>
+    isKind(guest, candidate, "UINavigationController"),
+  );
+  if (navigation)
+    yield* send(guest, navigation, "pushViewController:animated:", [id, bool], none, shown, true);
+  else
+    yield* send(
+      guest,
+      self,
+      "presentViewController:animated:completion:",
+      [id, bool, block],
+      none,
+      shown,
+      true,
+      0,
+    );
+}
+
+export const presentationMethods = (): Methods => ({
+  "-presentViewController:animated:completion:": method([id, bool, block], none, present),
+  "-presentModalViewController:animated:": method([id, bool], none, present),
+  "-dismissViewControllerAnimated:completion:": method([bool, block], none, dismiss),
+  "-dismissModalViewControllerAnimated:": method([bool], none, dismiss),
+  "-showViewController:sender:": method([id, id], none, show),
+  ...each("-presentedViewController -modalViewController", method([], id, presentedBy)),
+  "-presentingViewController": method([], id, presenterOf),
+  "-setModalPresentationStyle:": method([long], none, stored.modalPresentationStyle.set),
+  "-modalPresentationStyle": method([], long, (guest, self) => {
+    const style = stored.modalPresentationStyle(guest, self);
+    if (style !== Style.automatic) return style;
+    return behavesAs(guest, version(13)) ? Style.pageSheet : Style.fullScreen;
+  }),
+});

@@ -1,0 +1,218 @@
+import {
+  type Address,
+  block,
+  bool,
+  type ClassModel,
+  foundation,
+  type Guest,
+  type GuestTask,
+  id,
+  long,
+  method,
+  NOT_FOUND,
+  none,
+  sizeT,
+} from "@premain/phase/guest";
+import { device } from "../application/device.ts";
+import { barItems, isTranslucent } from "../controls/bars.ts";
+import { rect, ZERO_INSETS } from "../graphics/geometry.ts";
+import { ask, callOptional, completionOf, raiseInvalidArgument, tell } from "../support/messages.ts";
+import { modelClass } from "../support/model-class.ts";
+import {
+  copied,
+  each,
+  flag,
+  integer,
+  lazy,
+  made,
+  properties,
+  readOnly,
+  real,
+  weak,
+} from "../support/properties.ts";
+import { safeAreaInsets } from "../views/view-geometry.ts";
+import { afterCommit, boundsOf, createView, windowOf } from "../views/view-state.ts";
+import { containerMethods, decodeManaged, manage, managed, placeBar, showPanes } from "./containment.ts";
+import { controller } from "./controller-state.ts";
+
+function* manageArray(guest: Guest, self: Address, controllers: Address): GuestTask {
+  yield* manage(guest, self, yield* foundation(guest).itemsOf(controllers));
+}
+
+const tabs = properties({
+  delegate: weak(),
+  tabBar: lazy((guest) => createView(guest, "UITabBar"), "UITabBar"),
+  customizableViewControllers: copied(),
+  moreNavigationController: readOnly(made("UINavigationController")),
+});
+const selection = properties({ chosenTab: weak() });
+
+function selectedTab(guest: Guest, self: Address): Address {
+  const controllers = managed(guest, self);
+  return (
+    controllers.find((candidate) => candidate === selection.chosenTab(guest, self)) ?? controllers[0] ?? 0
+  );
+}
+
+function* showTabItems(guest: Guest, self: Address): GuestTask<Address> {
+  const bar = yield* ask(guest, self, "tabBar");
+  const items: Address[] = [];
+  for (const member of managed.snapshot(guest, self)) items.push(yield* ask(guest, member, "tabBarItem"));
+  barItems.replace(guest, bar, items);
+  yield* tell(guest, bar, "setSelectedItem:", yield* ask(guest, selectedTab(guest, self), "tabBarItem"));
+  return bar;
+}
+
+function* arrangeTabs(guest: Guest, self: Address, container: Address): GuestTask {
+  const bar = yield* showTabItems(guest, self);
+  const bounds = boundsOf(guest, container);
+  const safeArea = safeAreaInsets(guest, container);
+  const bottom = safeArea.bottom + device(guest).tabBarHeight;
+  yield* placeBar(guest, container, bar, rect(0, bounds.size.height - bottom, bounds.size.width, bottom));
+  const bars = { covered: { ...ZERO_INSETS, bottom }, safeArea, areOpaque: !isTranslucent(guest, bar) };
+  yield* showPanes(guest, self, [{ child: selectedTab(guest, self), frame: bounds, bars }]);
+}
+
+function* selectTab(guest: Guest, self: Address, chosen: Address | undefined): GuestTask {
+  if (chosen === undefined) return;
+  selection.chosenTab.set(guest, self, chosen);
+  const container = controller.viewIfLoaded(guest, self);
+  if (windowOf(guest, container) !== 0) yield* arrangeTabs(guest, self, container);
+}
+
+function* setTabs(guest: Guest, self: Address, controllers: Address): GuestTask {
+  yield* manageArray(guest, self, controllers);
+  yield* showTabItems(guest, self);
+}
+
+const uiTabBarController = modelClass("UITabBarController", "UIViewController", {
+  properties: tabs,
+  *decode(guest, self, coder) {
+    yield* decodeManaged(guest, self, coder);
+    yield* showTabItems(guest, self);
+  },
+  methods: () => ({
+    ...containerMethods(arrangeTabs),
+    // Unlike a navigation controller, it loads its selected child's view without waiting for layout.
+    "-viewWillAppear:": method([bool], none, (guest, self) => tell(guest, self, "_arrangeChildren")),
+    "-setViewControllers:": method([id], none, setTabs),
+    "-setViewControllers:animated:": method([id, bool], none, setTabs),
+    "-selectedViewController": method([], id, selectedTab),
+    "-setSelectedViewController:": method([id], none, function* (guest, self, chosen) {
+      if (!managed(guest, self).includes(chosen))
+        yield* raiseInvalidArgument(
+          guest,
+          "-[UITabBarController setSelectedViewController:] only a view controller in the tab bar controller's list of view controllers can be selected.",
+        );
+      yield* selectTab(guest, self, chosen);
+    }),
+    "-selectedIndex": method([], sizeT, (guest, self) =>
+      managed(guest, self).length === 0 ? NOT_FOUND : managed(guest, self).indexOf(selectedTab(guest, self)),
+    ),
+    "-setSelectedIndex:": method([sizeT], none, (guest, self, index) =>
+      selectTab(guest, self, managed(guest, self)[index]),
+    ),
+  }),
+});
+
+const PRIMARY_WIDTH = 320;
+
+const split = properties({
+  delegate: weak(),
+  presentsWithGesture: flag(true),
+  displayModeButtonItem: readOnly(made("UIBarButtonItem")),
+  ...each("preferredDisplayMode preferredSplitBehavior primaryEdge primaryBackgroundStyle", integer()),
+  ...each(
+    "preferredPrimaryColumnWidthFraction minimumPrimaryColumnWidth maximumPrimaryColumnWidth",
+    real(-3.4028234663852886e38),
+  ),
+});
+const collapse = properties({ hasCollapsed: flag(), hidesDetail: flag() });
+
+const isCollapsed = (guest: Guest): boolean => device(guest).family === "iphone";
+
+/** Side by side where there is room. On a phone the detail covers the primary, unless the delegate drops it. */
+function* arrangeSplit(guest: Guest, self: Address, container: Address): GuestTask {
+  const [primary = 0, detail = 0] = managed(guest, self);
+  const bounds = boundsOf(guest, container);
+  const { width, height } = bounds.size;
+  if (!isCollapsed(guest)) {
+    const panes = [
+      { child: primary, frame: rect(0, 0, PRIMARY_WIDTH, height) },
+      { child: detail, frame: rect(PRIMARY_WIDTH, 0, width - PRIMARY_WIDTH, height) },
+    ];
+    return yield* showPanes(guest, self, panes);
+  }
+  if (detail !== 0 && !collapse.hasCollapsed(guest, self)) {
+    collapse.hasCollapsed.set(guest, self, true);
+    const selector = "splitViewController:collapseSecondaryViewController:ontoPrimaryViewController:";
+    const handled = yield* callOptional(
+      guest,
+      split.delegate(guest, self),
+      selector,
+      [id, id, id],
+      bool,
+      self,
+      detail,
+      primary,
+    );
+    collapse.hidesDetail.set(guest, self, handled === true);
+  }
+  yield* showPanes(guest, self, [
+    { child: collapse.hidesDetail(guest, self) ? primary : detail || primary, frame: bounds },
+  ]);
+}
+
+const uiSplitViewController = modelClass("UISplitViewController", "UIViewController", {
+  properties: split,
+  decode: decodeManaged,
+  methods: () => ({
+    ...containerMethods(arrangeSplit),
+    "-setViewControllers:": method([id], none, manageArray),
+    "-isCollapsed": method([], bool, isCollapsed),
+    "-showDetailViewController:sender:": method([id, id], none, function* (guest, self, detail) {
+      collapse.hidesDetail.set(guest, self, false);
+      yield* manage(guest, self, [...managed(guest, self).slice(0, 1), detail].filter(Boolean));
+    }),
+  }),
+});
+
+const page = properties({
+  ...each("delegate dataSource", weak()),
+  transitionStyle: readOnly(integer()),
+  navigationOrientation: readOnly(integer()),
+  isDoubleSided: flag(),
+});
+
+const uiPageViewController = modelClass("UIPageViewController", "UIViewController", {
+  properties: page,
+  methods: () => ({
+    ...containerMethods((guest, self, container) =>
+      showPanes(guest, self, [{ child: managed(guest, self)[0] ?? 0, frame: boundsOf(guest, container) }]),
+    ),
+    "-initWithTransitionStyle:navigationOrientation:options:": method(
+      [long, long, id],
+      id,
+      (guest, self, style, direction) => {
+        page.transitionStyle.set(guest, self, style);
+        page.navigationOrientation.set(guest, self, direction);
+        return ask(guest, self, "initWithNibName:bundle:", 0, 0);
+      },
+    ),
+    "-setViewControllers:direction:animated:completion:": method(
+      [id, long, bool, block],
+      none,
+      function* (guest, self, controllers, _direction, _animated, completion) {
+        yield* manageArray(guest, self, controllers);
+        afterCommit(guest).push(yield* completionOf(guest, completion));
+      },
+    ),
+    "-gestureRecognizers": method([], id, (guest) => foundation(guest).array([])),
+  }),
+});
+
+export const containerClasses: readonly ClassModel[] = [
+  uiTabBarController,
+  uiSplitViewController,
+  uiPageViewController,
+];

@@ -1,0 +1,206 @@
+import {
+  type Address,
+  bool,
+  type ClassModel,
+  foundation,
+  type Guest,
+  type GuestTask,
+  id,
+  method,
+  none,
+  objcClass,
+  objcRuntime,
+} from "@premain/phase/guest";
+import { device } from "../application/device.ts";
+import { barItems, isTranslucent } from "../controls/bars.ts";
+import { rect, ZERO_INSETS } from "../graphics/geometry.ts";
+import {
+  ask,
+  callOptional,
+  identify,
+  isKind,
+  raiseInconsistency,
+  raiseInvalidArgument,
+  send,
+} from "../support/messages.ts";
+import { modelClass } from "../support/model-class.ts";
+import {
+  animatedSetters,
+  each,
+  flag,
+  lazy,
+  made,
+  onChange,
+  properties,
+  readOnly,
+  weak,
+} from "../support/properties.ts";
+import { safeAreaInsets } from "../views/view-geometry.ts";
+import { afterCommit, boundsOf, createView, needLayout } from "../views/view-state.ts";
+import {
+  containerMethods,
+  decodeManaged,
+  isShown,
+  manage,
+  managed,
+  placeBar,
+  showPanes,
+} from "./containment.ts";
+import { controller, controllerLinks } from "./controller-state.ts";
+
+const relayout = (guest: Guest, self: Address): GuestTask =>
+  needLayout(guest, controller.viewIfLoaded(guest, self));
+
+const navigation = properties({
+  delegate: weak(),
+  navigationBar: readOnly(lazy((guest) => createView(guest, "UINavigationBar"), "UINavigationBar")),
+  toolbar: readOnly(lazy((guest) => createView(guest, "UIToolbar"), "UIToolbar")),
+  interactivePopGestureRecognizer: readOnly(made("UIScreenEdgePanGestureRecognizer")),
+  isNavigationBarHidden: onChange(flag(false, "UINavigationBarHidden"), relayout),
+  isToolbarHidden: onChange(flag(true, "UIToolbarHidden"), relayout),
+  ...each(
+    "hidesBarsOnSwipe hidesBarsOnTap hidesBarsWhenKeyboardAppears hidesBarsWhenVerticallyCompact",
+    flag(),
+  ),
+});
+
+const topOf = (guest: Guest, self: Address): Address => managed(guest, self).at(-1) ?? 0;
+
+function* setStack(guest: Guest, self: Address, stack: readonly Address[]): GuestTask {
+  yield* manage(guest, self, stack);
+  yield* showItems(guest, self);
+}
+
+function* showItems(guest: Guest, self: Address): GuestTask {
+  const items: Address[] = [];
+  for (const member of managed.snapshot(guest, self)) items.push(yield* ask(guest, member, "navigationItem"));
+  barItems.replace(guest, yield* ask(guest, self, "navigationBar"), items);
+}
+
+function* push(guest: Guest, self: Address, pushed: Address): GuestTask {
+  if (pushed === 0)
+    return foundation(guest).log(
+      `Application tried to push a nil view controller on target ${identify(guest, self)}.`,
+    );
+  if (isKind(guest, pushed, "UINavigationController"))
+    yield* raiseInvalidArgument(guest, "Pushing a navigation controller is not supported");
+  if (managed(guest, self).includes(pushed))
+    yield* raiseInvalidArgument(
+      guest,
+      `Pushing the same view controller instance more than once is not supported (${identify(guest, pushed)})`,
+    );
+  yield* setStack(guest, self, [...managed(guest, self), pushed]);
+}
+
+/** Keeps the first `count` controllers, and at least one. Gives the others. */
+function* popTo(guest: Guest, self: Address, count: number): GuestTask<Address[]> {
+  const kept = managed.snapshot(guest, self);
+  const popped = kept.splice(Math.max(count, 1));
+  yield* setStack(guest, self, kept);
+  return popped;
+}
+
+function* tellDelegate(guest: Guest, self: Address, moment: "will" | "did", top: Address): GuestTask {
+  const selector = `navigationController:${moment}ShowViewController:animated:`;
+  yield* callOptional(
+    guest,
+    navigation.delegate(guest, self),
+    selector,
+    [id, id, bool],
+    none,
+    self,
+    top,
+    false,
+  );
+}
+
+/** As on a device, the top controller's view is not loaded until the container is laid out. */
+function* arrange(guest: Guest, self: Address, container: Address): GuestTask {
+  const top = topOf(guest, self);
+  const isNew = top !== 0 && !isShown(guest, self, top);
+  yield* ask(guest, top, "view");
+  yield* showItems(guest, self);
+  const bounds = boundsOf(guest, container);
+  const safeArea = safeAreaInsets(guest, container);
+  const { navigationBarHeight, tabBarHeight } = device(guest);
+  const [hasBar, hasToolbar] = [
+    !navigation.isNavigationBarHidden(guest, self),
+    !navigation.isToolbarHidden(guest, self),
+  ];
+  const covered = {
+    ...ZERO_INSETS,
+    top: hasBar ? safeArea.top + navigationBarHeight : 0,
+    bottom: hasToolbar ? safeArea.bottom + tabBarHeight : 0,
+  };
+  const bar = yield* ask(guest, self, "navigationBar");
+  yield* placeBar(
+    guest,
+    container,
+    bar,
+    hasBar && rect(0, safeArea.top, bounds.size.width, navigationBarHeight),
+  );
+  const toolbar = hasToolbar ? yield* ask(guest, self, "toolbar") : navigation.toolbar(guest, self);
+  yield* placeBar(
+    guest,
+    container,
+    toolbar,
+    hasToolbar && rect(0, bounds.size.height - covered.bottom, bounds.size.width, tabBarHeight),
+  );
+  yield* showPanes(guest, self, [
+    { child: top, frame: bounds, bars: { covered, safeArea, areOpaque: !isTranslucent(guest, bar) } },
+  ]);
+  if (!isNew) return;
+  yield* tellDelegate(guest, self, "will", top);
+  const survivor = objcRuntime(guest).weak(self);
+  afterCommit(guest).push(function* () {
+    if (survivor() !== 0 && topOf(guest, self) === top) yield* tellDelegate(guest, self, "did", top);
+  });
+}
+
+const setStackFromArray = function* (guest: Guest, self: Address, stack: Address): GuestTask {
+  yield* setStack(guest, self, yield* foundation(guest).itemsOf(stack));
+};
+
+export const uiNavigationController: ClassModel = modelClass("UINavigationController", "UIViewController", {
+  properties: navigation,
+  decode: decodeManaged,
+  methods: () => ({
+    ...containerMethods(arrange),
+    "-initWithRootViewController:": method([id], id, function* (guest, self, root) {
+      yield* ask(guest, self, "initWithNibName:bundle:", 0, 0);
+      yield* send(guest, self, "pushViewController:animated:", [id, bool], none, root, false);
+      return self;
+    }),
+    "-initWithNavigationBarClass:toolbarClass:": method(
+      [objcClass, objcClass],
+      id,
+      function* (guest, self, barClass, toolbarClass) {
+        if (barClass !== 0) navigation.navigationBar.set(guest, self, yield* createView(guest, barClass));
+        if (toolbarClass !== 0) navigation.toolbar.set(guest, self, yield* createView(guest, toolbarClass));
+        return yield* ask(guest, self, "initWithNibName:bundle:", 0, 0);
+      },
+    ),
+    "-setViewControllers:": method([id], none, setStackFromArray),
+    "-setViewControllers:animated:": method([id, bool], none, setStackFromArray),
+    "-pushViewController:animated:": method([id, bool], none, push),
+    "-popViewControllerAnimated:": method([bool], id, function* (guest, self) {
+      return (yield* popTo(guest, self, managed(guest, self).length - 1))[0] ?? 0;
+    }),
+    "-popToRootViewControllerAnimated:": method([bool], id, function* (guest, self) {
+      return foundation(guest).array(yield* popTo(guest, self, 1));
+    }),
+    "-popToViewController:animated:": method([id, bool], id, function* (guest, self, target) {
+      const index = managed(guest, self).indexOf(target);
+      if (index < 0)
+        yield* raiseInconsistency(guest, "Tried to pop to a view controller that doesn't exist.");
+      return foundation(guest).array(yield* popTo(guest, self, index + 1));
+    }),
+    "-topViewController": method([], id, topOf),
+    "-visibleViewController": method(
+      [],
+      id,
+      (guest, self) => controllerLinks.presented(guest, self) || topOf(guest, self),
+    ),
+    ...animatedSetters(navigation, "isNavigationBarHidden isToolbarHidden"),
+  }),
+});

@@ -1,0 +1,220 @@
+import {
+  type Address,
+  bool,
+  type ClassModel,
+  cgSize,
+  double,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  id,
+  long,
+  method,
+  none,
+  sizeT,
+} from "@premain/phase/guest";
+import { device, orientation } from "../application/device.ts";
+import { traitCollectionGetter } from "../application/ui-device.ts";
+import { ZERO_SIZE } from "../graphics/geometry.ts";
+import { segueMethods } from "../nib/segues.ts";
+import {
+  ask,
+  callBack,
+  constant,
+  create,
+  createWith,
+  isKind,
+  noEffect,
+  tell,
+  tellValue,
+} from "../support/messages.ts";
+import { decodeItems, decodeObject, modelClass } from "../support/model-class.ts";
+import {
+  copied,
+  type Declaration,
+  each,
+  flag,
+  integer,
+  lazy,
+  onChange,
+  properties,
+  readOnly,
+  storedObject,
+  value,
+  weak,
+} from "../support/properties.ts";
+import { safeAreaInsets } from "../views/view-geometry.ts";
+import { subviewOfClass, view } from "../views/view-state.ts";
+import { appearanceTransitionMethods } from "./appearance.ts";
+import { containmentMethods, linkChild } from "./containment.ts";
+import { controller, controllerLineage, controllerLinks, segueTemplates } from "./controller-state.ts";
+import { presentationMethods } from "./presentation.ts";
+import { viewLoadingMethods } from "./view-loading.ts";
+
+const EDIT_ITEM = 2;
+const Orientations = { allButUpsideDown: 26, all: 30 } as const;
+
+/** An item that starts with the controller's title. */
+function titledItem(className: string, nibKey: string): Declaration<Address> {
+  return lazy(function* (guest, self) {
+    const item = yield* create(guest, className);
+    yield* tell(guest, item, "setTitle:", yield* ask(guest, self, "title"));
+    return item;
+  }, nibKey);
+}
+
+function* spreadTitle(guest: Guest, self: Address): GuestTask {
+  const title = storedObject(guest, self, "title");
+  for (const item of ["navigationItem", "tabBarItem"])
+    yield* tell(guest, storedObject(guest, self, item), "setTitle:", title);
+}
+
+const guideEdge = properties({ isTopGuide: flag() });
+
+function layoutSupport(isTop: boolean): Declaration<Address> {
+  return readOnly(
+    lazy(function* (guest, self) {
+      const guide = yield* subviewOfClass("_UILayoutGuide")(guest, yield* ask(guest, self, "view"));
+      guideEdge.isTopGuide.set(guest, guide, isTop);
+      yield* tellValue(guest, guide, "setHidden:", bool, true);
+      return guide;
+    }),
+  );
+}
+
+const stored = properties({
+  title: onChange(copied("UITitle"), spreadTitle),
+  navigationItem: titledItem("UINavigationItem", "UINavigationItem"),
+  tabBarItem: titledItem("UITabBarItem", "UITabBarItem"),
+  editButtonItem: readOnly(
+    lazy((guest, self) =>
+      createWith(
+        guest,
+        "UIBarButtonItem",
+        "initWithBarButtonSystemItem:target:action:",
+        [long, id, id],
+        EDIT_ITEM,
+        self,
+        0,
+      ),
+    ),
+  ),
+  topLayoutGuide: layoutSupport(true),
+  bottomLayoutGuide: layoutSupport(false),
+  toolbarItems: copied("UIToolbarItems"),
+  restorationIdentifier: copied("UIRestorationIdentifier"),
+  hidesBottomBarWhenPushed: flag(false, "UIHidesBottomBarWhenPushed"),
+  definesPresentationContext: flag(false, "UIDefinesPresentationContext"),
+  preferredContentSize: value(cgSize, ZERO_SIZE, "UIPreferredContentSize"),
+  contentSizeForViewInPopover: value(cgSize, ZERO_SIZE),
+  ...each("automaticallyAdjustsScrollViewInsets viewRespectsSystemMinimumLayoutMargins", flag(true)),
+  isEditing: flag(),
+  ...each(
+    "extendedLayoutIncludesOpaqueBars wantsFullScreenLayout isModalInPresentation providesPresentationContextTransitionStyle modalPresentationCapturesStatusBarAppearance",
+    flag(),
+  ),
+  ...each("modalTransitionStyle overrideUserInterfaceStyle", integer()),
+  ...each("transitioningDelegate restorationClass", weak()),
+});
+
+const nearestParent = (className: string): HostFunction =>
+  method(
+    [],
+    id,
+    (guest, self) =>
+      controllerLineage(guest, self)
+        .slice(1)
+        .find((parent) => isKind(guest, parent, className)) ?? 0,
+  );
+
+function* decode(guest: Guest, self: Address, coder: Address): GuestTask {
+  // Children are found from their parent, so that no object is handed one that is still being decoded.
+  for (const child of yield* decodeItems(guest, coder, "UIChildViewControllers"))
+    linkChild(guest, self, child);
+  segueTemplates.replace(guest, self, yield* decodeItems(guest, coder, "UIStoryboardSegueTemplates"));
+  controllerLinks.externalObjects.set(
+    guest,
+    self,
+    yield* decodeObject(guest, coder, "UIExternalObjectsTableForViewLoading"),
+  );
+  const archivedView = yield* decodeObject(guest, coder, "UIView");
+  if (archivedView !== 0) yield* tell(guest, self, "setView:", archivedView);
+}
+
+const uiViewController = modelClass("UIViewController", "UIResponder", {
+  protocols: ["NSCoding", "UIAppearanceContainer", "UITraitEnvironment", "UIContentContainer"],
+  properties: { ...controller, ...stored },
+  decode,
+  methods: () => ({
+    "-init": method([], id, (guest, self) => ask(guest, self, "initWithNibName:bundle:", 0, 0)),
+    "-initWithNibName:bundle:": method([id, id], id, (guest, self, name, bundle) => {
+      controller.nibName.set(guest, self, name);
+      controller.nibBundle.set(guest, self, bundle);
+      return self;
+    }),
+    "-awakeFromNib": method([], none, function* (guest, self) {
+      // A view that was archived inside its controller is loaded with it.
+      if (controller.viewIfLoaded(guest, self) !== 0 && controller.nibName(guest, self) === 0)
+        yield* callBack(guest, self, "viewDidLoad", [], none);
+    }),
+    "-nextResponder": method(
+      [],
+      id,
+      (guest, self) =>
+        controllerLinks.presenting(guest, self) ||
+        view.superview(guest, controller.viewIfLoaded(guest, self)),
+    ),
+    "-navigationController": nearestParent("UINavigationController"),
+    "-tabBarController": nearestParent("UITabBarController"),
+    "-splitViewController": nearestParent("UISplitViewController"),
+    "-traitCollection": traitCollectionGetter,
+    "-updateViewConstraints": method([], none, (guest, self) =>
+      callBack(guest, controller.viewIfLoaded(guest, self), "updateConstraints", [], none),
+    ),
+    "-setEditing:animated:": method([bool, bool], none, (guest, self, editing) =>
+      stored.isEditing.set(guest, self, editing),
+    ),
+    "-setToolbarItems:animated:": method([id, bool], none, (guest, self, items) =>
+      tell(guest, self, "setToolbarItems:", items),
+    ),
+    "-interfaceOrientation": method([], long, orientation),
+    "-supportedInterfaceOrientations": method([], sizeT, (guest) =>
+      device(guest).family === "iphone" ? Orientations.allButUpsideDown : Orientations.all,
+    ),
+    "-shouldAutorotate": constant(bool, true),
+    "-preferredStatusBarStyle": constant(long, 0),
+    ...each("-prefersStatusBarHidden -prefersHomeIndicatorAutoHidden", constant(bool, false)),
+    ...each(
+      "-transitionCoordinator -popoverPresentationController -searchDisplayController -extensionContext -childViewControllerForStatusBarStyle -childViewControllerForStatusBarHidden",
+      constant(id, 0),
+    ),
+    ...each(
+      "-viewWillLayoutSubviews -viewDidLayoutSubviews -didReceiveMemoryWarning -viewSafeAreaInsetsDidChange -viewLayoutMarginsDidChange -viewDidUnload -setNeedsStatusBarAppearanceUpdate -setNeedsUpdateOfHomeIndicatorAutoHidden -setNeedsUpdateOfSupportedInterfaceOrientations +attemptRotationToDeviceOrientation",
+      noEffect(),
+    ),
+    "-traitCollectionDidChange:": noEffect(id),
+    "-viewWillTransitionToSize:withTransitionCoordinator:": noEffect(cgSize, id),
+    ...viewLoadingMethods(),
+    ...appearanceTransitionMethods(),
+    ...containmentMethods(),
+    ...presentationMethods(),
+    ...segueMethods(),
+  }),
+});
+
+export const viewControllerClasses: readonly ClassModel[] = [
+  uiViewController,
+  modelClass("_UILayoutGuide", "UIView", {
+    protocols: ["UILayoutSupport"],
+    methods: () => ({
+      "-length": method(
+        [],
+        double,
+        (guest, self) =>
+          safeAreaInsets(guest, view.superview(guest, self))[
+            guideEdge.isTopGuide(guest, self) ? "top" : "bottom"
+          ],
+      ),
+    }),
+  }),
+];

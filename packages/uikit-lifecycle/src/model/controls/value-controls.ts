@@ -1,0 +1,308 @@
+import {
+  type Address,
+  bool,
+  type ClassModel,
+  cgRect,
+  cgSize,
+  foundation,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  id,
+  immediately,
+  instanceState,
+  long,
+  type Methods,
+  method,
+  none,
+  objcRuntime,
+  type Size,
+  sizeT,
+} from "@premain/phase/guest";
+import { ask, callBack, callOptional, constant, create, isKind } from "../support/messages.ts";
+import { decodeItems, modelClass } from "../support/model-class.ts";
+import { objectList } from "../support/object-list.ts";
+import {
+  animatedSetters,
+  copied,
+  type Declaration,
+  each,
+  flag,
+  integer,
+  keyedAccessors,
+  lazy,
+  onChange,
+  type Property,
+  type PropertyTable,
+  properties,
+  readOnly,
+  real,
+  retained,
+  single,
+  weak,
+} from "../support/properties.ts";
+import { needLayout } from "../views/view-state.ts";
+
+/** A control that has a size of its own, which it takes when it is made with none. */
+function naturalSize(className: string, size: Size): Methods {
+  return {
+    "-initWithFrame:": method([cgRect], id, (guest, self, frame) => {
+      const sized =
+        frame.size.width === 0 && frame.size.height === 0 ? { origin: frame.origin, size } : frame;
+      return objcRuntime(guest).sendSuper(self, className, "initWithFrame:", [cgRect], id, sized);
+    }),
+    "-sizeThatFits:": method([cgSize], cgSize, () => size),
+    "-intrinsicContentSize": constant(cgSize, size),
+  };
+}
+
+/** A value that is kept between two other properties. They come first in the table, so a nib sets them first. */
+function clamped(
+  kept: Property<number>,
+  least: Property<number>,
+  most: Property<number>,
+): Declaration<number> {
+  return onChange(kept, (guest, self) =>
+    immediately(() =>
+      kept.set(guest, self, Math.max(least(guest, self), Math.min(most(guest, self), kept(guest, self)))),
+    ),
+  );
+}
+
+function range(declare: typeof real, most: number, keys: readonly string[]): PropertyTable {
+  const { minimumValue, maximumValue, value } = properties({
+    minimumValue: declare(0, keys[0]),
+    maximumValue: declare(most, keys[1]),
+    value: declare(0, "UIValue"),
+  });
+  return properties({ minimumValue, maximumValue, value: clamped(value, minimumValue, maximumValue) });
+}
+
+const toggle = properties({
+  isOn: flag(false, "UISwitchOn"),
+  preferredStyle: integer(),
+  ...each("onTintColor thumbTintColor onImage offImage", retained()),
+});
+const slider = {
+  ...range(single, 1, ["UIMinValue", "UIMaxValue"]),
+  ...properties({
+    isContinuous: flag(true),
+    ...each(
+      "minimumValueImage maximumValueImage minimumTrackTintColor maximumTrackTintColor thumbTintColor",
+      retained(),
+    ),
+  }),
+};
+const progress = properties({
+  progress: single(0, "UIProgress"),
+  progressViewStyle: integer(0, "UIProgressViewStyle"),
+  ...each("progressTintColor trackTintColor progressImage trackImage observedProgress", retained()),
+});
+const activity = properties({
+  isAnimating: readOnly(flag(false, "UIAnimating")),
+  activityIndicatorViewStyle: integer(0, "UIActivityIndicatorViewStyle"),
+  hidesWhenStopped: flag(true, "UIHidesWhenStopped"),
+  color: retained("UIColor"),
+});
+const refresh = properties({ isRefreshing: readOnly(flag()), attributedTitle: retained() });
+
+const initWithStyle = (style: Property<number>): HostFunction =>
+  method([long], id, (guest, self, given) => {
+    style.set(guest, self, given);
+    return ask(guest, self, "init");
+  });
+const turns = (state: Property<boolean>, on: boolean): HostFunction =>
+  method([], none, (guest, self) => state.set(guest, self, on));
+
+const segments = objectList();
+const segment = properties({ info: retained("UISegmentInfo") });
+
+function segmentAt(guest: Guest, self: Address, index: number, className: string): Address {
+  const found = segments(guest, self)[index] ?? 0;
+  return isKind(guest, found, className) ? found : 0;
+}
+
+/** Titles may repeat, so the list is rebuilt and not edited by member. */
+function splice(guest: Guest, self: Address, index: number, count: number, ...added: Address[]): void {
+  const filled = added.map((item) => item || foundation(guest).fromPlain(null));
+  segments.replace(guest, self, segments(guest, self).toSpliced(index, count, ...filled));
+}
+
+const uiSegmentedControl = modelClass("UISegmentedControl", "UIControl", {
+  properties: properties({
+    selectedSegmentIndex: integer(-1, "UISelectedSegmentIndex"),
+    segmentedControlStyle: integer(),
+    selectedSegmentTintColor: retained(),
+    ...each("isMomentary apportionsSegmentWidthsByContent", flag()),
+  }),
+  *decode(guest, self, coder) {
+    for (const archived of yield* decodeItems(guest, coder, "UISegments"))
+      splice(guest, self, segments(guest, self).length, 0, segment.info(guest, archived));
+  },
+  methods: () => ({
+    "-initWithItems:": method([id], id, function* (guest, self, items) {
+      segments.replace(guest, self, yield* foundation(guest).itemsOf(items));
+      return yield* ask(guest, self, "init");
+    }),
+    "-numberOfSegments": method([], sizeT, (guest, self) => segments(guest, self).length),
+    "-titleForSegmentAtIndex:": method([sizeT], id, (guest, self, index) =>
+      segmentAt(guest, self, index, "NSString"),
+    ),
+    "-imageForSegmentAtIndex:": method([sizeT], id, (guest, self, index) =>
+      segmentAt(guest, self, index, "UIImage"),
+    ),
+    ...each(
+      "-setTitle:forSegmentAtIndex: -setImage:forSegmentAtIndex:",
+      method([id, sizeT], none, (guest, self, item, index) => splice(guest, self, index, 1, item)),
+    ),
+    ...each(
+      "-insertSegmentWithTitle:atIndex:animated: -insertSegmentWithImage:atIndex:animated:",
+      method([id, sizeT, bool], none, (guest, self, item, index) => splice(guest, self, index, 0, item)),
+    ),
+    "-removeSegmentAtIndex:animated:": method([sizeT, bool], none, (guest, self, index) =>
+      splice(guest, self, index, 1),
+    ),
+    "-removeAllSegments": method([], none, (guest, self) => segments.replace(guest, self, [])),
+    ...keyedAccessors("isEnabledForSegmentAtIndex:", flag(true)),
+    ...keyedAccessors("widthForSegmentAtIndex:", real()),
+    ...keyedAccessors("titleTextAttributesForState:", copied()),
+    ...keyedAccessors("backgroundImageForState:barMetrics:", retained()),
+    ...keyedAccessors("dividerImageForLeftSegmentState:rightSegmentState:barMetrics:", retained()),
+  }),
+});
+
+const picker = properties({ dataSource: weak(), delegate: weak(), showsSelectionIndicator: flag() });
+const selectedRows = instanceState(() => new Map<number, number>());
+/** How many rows of a picker show on each side of the selected one. */
+const ROWS_AROUND = 3;
+
+/** A picker's delegate stands in for a data source that is not set. */
+const sourceOf = (guest: Guest, self: Address): Address =>
+  picker.dataSource(guest, self) || picker.delegate(guest, self);
+const componentCount = (guest: Guest, self: Address): GuestTask<number> =>
+  callBack(guest, sourceOf(guest, self), "numberOfComponentsInPickerView:", [id], long, self);
+const rowCount = (guest: Guest, self: Address, component: number): GuestTask<number> =>
+  callBack(
+    guest,
+    sourceOf(guest, self),
+    "pickerView:numberOfRowsInComponent:",
+    [id, long],
+    long,
+    self,
+    component,
+  );
+
+const uiPickerView = modelClass("UIPickerView", "UIView", {
+  properties: picker,
+  methods: () => ({
+    ...naturalSize("UIPickerView", { width: 320, height: 216 }),
+    "-numberOfComponents": method([], long, componentCount),
+    "-numberOfRowsInComponent:": method([long], long, rowCount),
+    "-reloadAllComponents": method([], none, needLayout),
+    "-reloadComponent:": method([long], none, needLayout),
+    "-selectedRowInComponent:": method(
+      [long],
+      long,
+      (guest, self, component) => selectedRows(guest, self).get(component) ?? 0,
+    ),
+    "-selectRow:inComponent:animated:": method(
+      [long, long, bool],
+      none,
+      (guest, self, row, component) => void selectedRows(guest, self).set(component, row),
+    ),
+    "-layoutSubviews": method([], none, function* (guest, self) {
+      const components = yield* componentCount(guest, self);
+      for (let component = 0; component < components; component++) {
+        const selected = selectedRows(guest, self).get(component) ?? 0;
+        const end = Math.min(yield* rowCount(guest, self, component), selected + ROWS_AROUND + 1);
+        for (let row = Math.max(0, selected - ROWS_AROUND); row < end; row++)
+          yield* callOptional(
+            guest,
+            picker.delegate(guest, self),
+            "pickerView:titleForRow:forComponent:",
+            [id, long, long],
+            id,
+            self,
+            row,
+            component,
+          );
+      }
+    }),
+  }),
+});
+
+const datePicker = properties({
+  date: lazy((guest) => create(guest, "NSDate"), "UIDate"),
+  datePickerMode: integer(2, "UIDatePickerMode"),
+  minuteInterval: integer(1),
+  preferredDatePickerStyle: integer(),
+  countDownDuration: real(),
+  ...each("minimumDate maximumDate locale calendar timeZone", retained()),
+});
+
+export const valueControlClasses: readonly ClassModel[] = [
+  uiSegmentedControl,
+  uiPickerView,
+  modelClass("UISegment", "UIImageView", { properties: segment }),
+  modelClass("UISwitch", "UIControl", {
+    properties: toggle,
+    methods: () => ({
+      ...naturalSize("UISwitch", { width: 51, height: 31 }),
+      ...animatedSetters(toggle, "isOn"),
+    }),
+  }),
+  modelClass("UISlider", "UIControl", {
+    properties: slider,
+    methods: () => ({
+      ...animatedSetters(slider, "value"),
+      ...keyedAccessors("thumbImageForState:", retained(), true),
+      ...keyedAccessors("minimumTrackImageForState:", retained(), true),
+      ...keyedAccessors("maximumTrackImageForState:", retained(), true),
+    }),
+  }),
+  modelClass("UIStepper", "UIControl", {
+    properties: {
+      ...range(real, 100, ["UIMinimumValue", "UIMaximumValue"]),
+      ...properties({ stepValue: real(1), wraps: flag(), ...each("isContinuous autorepeat", flag(true)) }),
+    },
+    methods: () => naturalSize("UIStepper", { width: 94, height: 32 }),
+  }),
+  modelClass("UIPageControl", "UIControl", {
+    properties: properties({
+      numberOfPages: integer(0, "UINumberOfPages"),
+      currentPage: integer(0, "UICurrentPage"),
+      ...each("hidesForSinglePage defersCurrentPageDisplay", flag()),
+      ...each("pageIndicatorTintColor currentPageIndicatorTintColor", retained()),
+    }),
+  }),
+  modelClass("UIProgressView", "UIView", {
+    properties: progress,
+    methods: () => ({
+      "-initWithProgressViewStyle:": initWithStyle(progress.progressViewStyle),
+      ...animatedSetters(progress, "progress"),
+    }),
+  }),
+  modelClass("UIActivityIndicatorView", "UIView", {
+    properties: activity,
+    methods: () => ({
+      ...naturalSize("UIActivityIndicatorView", { width: 20, height: 20 }),
+      "-initWithActivityIndicatorStyle:": initWithStyle(activity.activityIndicatorViewStyle),
+      "-startAnimating": turns(activity.isAnimating, true),
+      "-stopAnimating": turns(activity.isAnimating, false),
+    }),
+  }),
+  modelClass("UIRefreshControl", "UIControl", {
+    properties: refresh,
+    methods: () => ({
+      "-beginRefreshing": turns(refresh.isRefreshing, true),
+      "-endRefreshing": turns(refresh.isRefreshing, false),
+    }),
+  }),
+  modelClass("UIDatePicker", "UIControl", {
+    properties: datePicker,
+    methods: () => ({
+      ...naturalSize("UIDatePicker", { width: 320, height: 216 }),
+      ...animatedSetters(datePicker, "date"),
+    }),
+  }),
+];

@@ -1,0 +1,120 @@
+import { type Address, foundation, type Guest, type GuestTask } from "@premain/phase/guest";
+import { identify, isKind, newObject } from "../support/messages.ts";
+import { objectList } from "../support/object-list.ts";
+import {
+  copied,
+  flag,
+  integer,
+  properties,
+  readOnly,
+  real,
+  single,
+  storedObject,
+  weak,
+} from "../support/properties.ts";
+import { lineage } from "../views/view-state.ts";
+
+/** `NSLayoutAttribute`. */
+export const Attribute = {
+  left: 1,
+  right: 2,
+  top: 3,
+  bottom: 4,
+  leading: 5,
+  trailing: 6,
+  width: 7,
+  height: 8,
+  centerX: 9,
+  centerY: 10,
+  lastBaseline: 11,
+  firstBaseline: 12,
+} as const;
+export const REQUIRED_PRIORITY = 1000;
+
+export const constraint = properties({
+  firstItem: readOnly(weak("NSFirstItem")),
+  firstAttribute: readOnly(integer(0, "NSFirstAttribute")),
+  relation: readOnly(integer(0, "NSRelation")),
+  secondItem: readOnly(weak("NSSecondItem")),
+  secondAttribute: readOnly(integer(0, "NSSecondAttribute")),
+  multiplier: readOnly(real(1, "NSMultiplier")),
+  constant: real(0, "NSConstant"),
+  priority: single(REQUIRED_PRIORITY, "NSPriority"),
+  identifier: copied("NSLayoutIdentifier"),
+  shouldBeArchived: flag(),
+});
+const links = properties({ container: weak() });
+
+/** The constraints that a view holds. */
+export const constraints = objectList();
+export const layoutGuides = objectList();
+
+/** One side of a constraint: a view or a layout guide, and an attribute of it. */
+export type Term = readonly [item: Address, attribute: number];
+export const NO_TERM: Term = [0, 0];
+
+export function newConstraint(
+  guest: Guest,
+  first: Term,
+  relation: number,
+  second: Term,
+  multiplier: number,
+  constant: number,
+  cls: string | Address = "NSLayoutConstraint",
+): Address {
+  const created = newObject(guest, cls);
+  constraint.firstItem.set(guest, created, first[0]);
+  constraint.firstAttribute.set(guest, created, first[1]);
+  constraint.relation.set(guest, created, relation);
+  constraint.secondItem.set(guest, created, second[0]);
+  constraint.secondAttribute.set(guest, created, second[1]);
+  constraint.multiplier.set(guest, created, multiplier);
+  constraint.constant.set(guest, created, constant);
+  return created;
+}
+
+export const isActive = (guest: Guest, self: Address): boolean => links.container(guest, self) !== 0;
+
+/** The lineage of each of a constraint's items. A guide stands for the view that owns it. */
+function itemLineages(guest: Guest, self: Address): Address[][] {
+  return [constraint.firstItem(guest, self), constraint.secondItem(guest, self)]
+    .filter(Boolean)
+    .map((item) =>
+      lineage(guest, isKind(guest, item, "UILayoutGuide") ? storedObject(guest, item, "owningView") : item),
+    );
+}
+
+export function deactivate(guest: Guest, self: Address): void {
+  constraints.remove(guest, links.container(guest, self), self);
+  links.container.set(guest, self, 0);
+}
+
+export function install(guest: Guest, container: Address, self: Address): void {
+  deactivate(guest, self);
+  constraints.insert(guest, container, self);
+  links.container.set(guest, self, container);
+}
+
+/** Installs a constraint in the nearest view that holds both of its items. */
+export function* activate(guest: Guest, self: Address): GuestTask {
+  if (isActive(guest, self)) return;
+  const [first = [], second = first] = itemLineages(guest, self);
+  const container = first.find((ancestor) => second.includes(ancestor));
+  if (container !== undefined) return install(guest, container, self);
+  const items = [constraint.firstItem, constraint.secondItem].map((item) =>
+    identify(guest, item(guest, self)),
+  );
+  yield* foundation(guest).raise(
+    "NSGenericException",
+    `Unable to activate constraint with items ${items.join(" and ")} because they have no common ancestor.  Does the constraint reference items in different view hierarchies?  That's illegal.`,
+  );
+}
+
+/** A view that leaves its superview loses the constraints that tie it, or its subviews, to anything outside it. */
+export function removeOutsideConstraints(guest: Guest, leaving: Address): void {
+  for (const held of lineage(guest, leaving)
+    .slice(1)
+    .flatMap((ancestor) => constraints(guest, ancestor))) {
+    if (itemLineages(guest, held).some((chain) => chain.includes(leaving))) deactivate(guest, held);
+  }
+}

@@ -1,0 +1,161 @@
+import {
+  type Address,
+  bool,
+  type ClassModel,
+  cgRect,
+  cgSize,
+  double,
+  float,
+  foundation,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  id,
+  long,
+  type Methods,
+  method,
+  none,
+  type Size,
+  unmodelled,
+} from "@premain/phase/guest";
+import { edgeInsets, inset, ZERO_INSETS } from "../graphics/geometry.ts";
+import { ask, assume, constant, create, noEffect, tell } from "../support/messages.ts";
+import { decodeItems, modelClass } from "../support/model-class.ts";
+import { objectList } from "../support/object-list.ts";
+import {
+  accessors,
+  copied,
+  type Declaration,
+  each,
+  flag,
+  integer,
+  keyedAccessors,
+  lazy,
+  properties,
+  readOnly,
+  real,
+  single,
+  storedObject,
+  weak,
+} from "../support/properties.ts";
+import { safeAreaInsets } from "../views/view-geometry.ts";
+import { boundsOf, view } from "../views/view-state.ts";
+import { anchorGetters } from "./anchors.ts";
+import { constraints, deactivate, install, layoutGuides } from "./constraint-state.ts";
+
+export const NO_INTRINSIC_METRIC = -1;
+
+const guide = properties({
+  owningView: weak("UILayoutGuideOwningView"),
+  identifier: copied("UILayoutGuideIdentifier"),
+});
+
+function addGuide(guest: Guest, self: Address, added: Address): void {
+  layoutGuides.insert(guest, self, added);
+  guide.owningView.set(guest, added, self);
+}
+
+export const standardGuide: Declaration<Address> = readOnly(
+  lazy(function* (guest, self) {
+    const created = yield* create(guest, "UILayoutGuide");
+    addGuide(guest, self, created);
+    return created;
+  }),
+);
+
+function remove(guest: Guest, self: Address, held: Address): void {
+  if (constraints(guest, self).includes(held)) deactivate(guest, held);
+}
+
+const forEachIn = (change: (guest: Guest, self: Address, member: Address) => void): HostFunction =>
+  method([id], none, function* (guest, self, list) {
+    for (const member of yield* foundation(guest).itemsOf(list)) change(guest, self, member);
+  });
+
+function fittingSize(guest: Guest, self: Address): Size {
+  assume(
+    guest,
+    "Constraints are not solved, so the size that fits a view's constraints is taken to be its present size.",
+  );
+  return boundsOf(guest, self).size;
+}
+
+/** `UIView`'s part in Auto Layout. */
+export const viewLayoutMethods = (): Methods => ({
+  ...anchorGetters(),
+  ...accessors(
+    properties(
+      each("safeAreaLayoutGuide layoutMarginsGuide readableContentGuide keyboardLayoutGuide", standardGuide),
+    ),
+  ),
+  ...keyedAccessors("contentHuggingPriorityForAxis:", single(250)),
+  ...keyedAccessors("contentCompressionResistancePriorityForAxis:", single(750)),
+  "+requiresConstraintBasedLayout": constant(bool, false),
+  "-constraints": constraints.getter,
+  "-addConstraint:": method([id], none, install),
+  "-addConstraints:": forEachIn(install),
+  "-removeConstraint:": method([id], none, remove),
+  "-removeConstraints:": forEachIn(remove),
+  "-layoutGuides": layoutGuides.getter,
+  "-addLayoutGuide:": method([id], none, addGuide),
+  "-removeLayoutGuide:": method([id], none, layoutGuides.remove),
+  "-intrinsicContentSize": constant(cgSize, { width: NO_INTRINSIC_METRIC, height: NO_INTRINSIC_METRIC }),
+  "-invalidateIntrinsicContentSize": noEffect(),
+  "-alignmentRectInsets": constant(edgeInsets, ZERO_INSETS),
+  "-systemLayoutSizeFittingSize:": method([cgSize], cgSize, fittingSize),
+  "-systemLayoutSizeFittingSize:withHorizontalFittingPriority:verticalFittingPriority:": method(
+    [cgSize, float, float],
+    cgSize,
+    fittingSize,
+  ),
+});
+
+const arranged = objectList();
+
+function* arrange(guest: Guest, self: Address, member: Address, index?: number): GuestTask {
+  if (member === 0) return;
+  arranged.insert(guest, self, member, index);
+  view.translatesAutoresizingMaskIntoConstraints.set(guest, member, false);
+  if (view.superview(guest, member) !== self) yield* tell(guest, self, "addSubview:", member);
+}
+
+const uiStackView = modelClass("UIStackView", "UIView", {
+  properties: properties({
+    axis: integer(0, "UIStackViewAxis"),
+    distribution: integer(0, "UIStackViewDistribution"),
+    alignment: integer(0, "UIStackViewAlignment"),
+    spacing: real(0, "UIStackViewSpacing"),
+    ...each("isBaselineRelativeArrangement isLayoutMarginsRelativeArrangement", flag()),
+  }),
+  *decode(guest, self, coder) {
+    arranged.replace(guest, self, yield* decodeItems(guest, coder, "UIStackViewArrangedSubviews"));
+  },
+  methods: () => ({
+    "-initWithArrangedSubviews:": method([id], id, function* (guest, self, members) {
+      yield* ask(guest, self, "init");
+      for (const member of yield* foundation(guest).itemsOf(members)) yield* arrange(guest, self, member);
+      return self;
+    }),
+    "-arrangedSubviews": arranged.getter,
+    "-addArrangedSubview:": method([id], none, arrange),
+    "-insertArrangedSubview:atIndex:": method([id, long], none, arrange),
+    ...each("-removeArrangedSubview: -willRemoveSubview:", method([id], none, arranged.remove)),
+    "-setCustomSpacing:afterView:": noEffect(double, id),
+  }),
+});
+
+export const layoutClasses: readonly ClassModel[] = [
+  uiStackView,
+  modelClass("UILayoutGuide", "NSObject", {
+    properties: guide,
+    methods: () => ({
+      ...anchorGetters(),
+      "-layoutFrame": method([], cgRect, (guest, self) => {
+        const owner = guide.owningView(guest, self);
+        if (owner === 0 || storedObject(guest, owner, "safeAreaLayoutGuide") !== self)
+          return unmodelled("the frame of a layout guide, since constraints are not solved");
+        return inset(boundsOf(guest, owner), safeAreaInsets(guest, owner));
+      }),
+    }),
+  }),
+];

@@ -1,0 +1,228 @@
+import {
+  type Address,
+  type ClassModel,
+  cgRect,
+  cgSize,
+  foundation,
+  type Guest,
+  type GuestTask,
+  id,
+  instanceState,
+  method,
+  none,
+  objcRuntime,
+} from "@premain/phase/guest";
+import { contentViewOfClass, keepBelowBars, scroll } from "../controls/content-views.ts";
+import { intersects, sameSize, ZERO_SIZE } from "../graphics/geometry.ts";
+import {
+  ask,
+  callBack,
+  noEffect,
+  notify,
+  optionalText,
+  raiseInconsistency,
+  raiseInvalidArgument,
+  send,
+} from "../support/messages.ts";
+import { decodeObject, modelClass } from "../support/model-class.ts";
+import {
+  animatedSetters,
+  assign,
+  each,
+  flag,
+  lazy,
+  onChange,
+  properties,
+  readOnly,
+  retained,
+  storedObject,
+} from "../support/properties.ts";
+import { createView, needLayout } from "../views/view-state.ts";
+import { attributes, collectionLayout, invalidate } from "./collection-layout.ts";
+import { positionOf } from "./index-paths.ts";
+import { CELL, dropTiles, itemCounts, list, listMethods, showTile, tileKey, viewport } from "./list-state.ts";
+import { dequeue, MUST_REGISTER, register, registerPrototypes, reusable } from "./reuse.ts";
+
+const collection = properties({
+  collectionViewLayout: onChange(retained("UICollectionLayout"), (guest, self) => {
+    const layout = storedObject(guest, self, "collectionViewLayout");
+    if (layout !== 0) collectionLayout.collectionView.set(guest, layout, self);
+    return layout === 0 ? needLayout(guest, self) : invalidate(guest, layout);
+  }),
+  backgroundView: retained(),
+  ...each("allowsSelection isPrefetchingEnabled", flag(true)),
+  ...each("allowsMultipleSelection dragInteractionEnabled remembersLastFocusedIndexPath", flag()),
+});
+
+/** What the layout was last prepared for. */
+const preparedFor = instanceState(() => ({ size: ZERO_SIZE, counts: [] as readonly number[] }));
+
+function* showElement(guest: Guest, self: Address, element: Address, shown: Set<string>): GuestTask {
+  const [path, kindString] = [
+    attributes.indexPath(guest, element),
+    attributes.representedElementKind(guest, element),
+  ];
+  const [kind, position] = [(yield* optionalText(guest, kindString)) ?? CELL, yield* positionOf(guest, path)];
+  const selector =
+    kind === CELL
+      ? "collectionView:cellForItemAtIndexPath:"
+      : "collectionView:viewForSupplementaryElementOfKind:atIndexPath:";
+  const subject = kind === CELL ? [path] : [kindString, path];
+  shown.add(tileKey(kind, position));
+  const added = yield* showTile(guest, self, kind, position, attributes.frame(guest, element), function* () {
+    const given = yield* callBack(
+      guest,
+      list.dataSource(guest, self),
+      selector,
+      [id, ...subject.map(() => id)],
+      id,
+      self,
+      ...subject,
+    );
+    return (
+      given ||
+      (yield* raiseInconsistency(
+        guest,
+        `the collection view's data source did not return a valid view from -${selector}`,
+      ))
+    );
+  });
+  yield* callBack(guest, added, "applyLayoutAttributes:", [id], none, element);
+  const willDisplay =
+    kind === CELL
+      ? "collectionView:willDisplayCell:forItemAtIndexPath:"
+      : "collectionView:willDisplaySupplementaryView:forElementKind:atIndexPath:";
+  if (added !== 0) yield* notify(guest, scroll.delegate(guest, self), willDisplay, self, added, ...subject);
+}
+
+function* layOut(guest: Guest, self: Address): GuestTask {
+  keepBelowBars(guest, self);
+  const layout = collection.collectionViewLayout(guest, self);
+  const counts = yield* itemCounts(guest, self);
+  const visible = viewport(guest, self);
+  const last = preparedFor(guest, self);
+  if (
+    layout !== 0 &&
+    !(
+      collectionLayout.isPrepared(guest, layout) &&
+      last.counts === counts &&
+      sameSize(last.size, visible.size)
+    )
+  ) {
+    Object.assign(last, { size: visible.size, counts });
+    yield* callBack(guest, layout, "prepareLayout", [], none);
+    // A layout that sets its own properties as it prepares does not need preparing again.
+    collectionLayout.isPrepared.set(guest, layout, true);
+    scroll.contentSize.set(
+      guest,
+      self,
+      yield* callBack(guest, layout, "collectionViewContentSize", [], cgSize),
+    );
+  }
+  const shown = new Set<string>();
+  const elements = yield* callBack(
+    guest,
+    layout,
+    "layoutAttributesForElementsInRect:",
+    [cgRect],
+    id,
+    visible,
+  );
+  for (const element of yield* foundation(guest).itemsOf(elements)) {
+    if (!attributes.isHidden(guest, element) && intersects(attributes.frame(guest, element), visible))
+      yield* showElement(guest, self, element, shown);
+  }
+  yield* dropTiles(guest, self, shown);
+}
+
+function* dequeueView(guest: Guest, self: Address, kind: string, identifier: Address): GuestTask<Address> {
+  const found = yield* dequeue(guest, self, kind, identifier, (cls) => createView(guest, cls));
+  if (found !== 0) return found;
+  const [kindName, name] = [
+    kind === CELL ? "UICollectionElementKindCell" : kind,
+    yield* foundation(guest).textOf(identifier),
+  ];
+  return yield* raiseInconsistency(
+    guest,
+    `could not dequeue a view of kind: ${kindName} with identifier ${name} - ${MUST_REGISTER}`,
+  );
+}
+
+const uiCollectionView = modelClass("UICollectionView", "UIScrollView", {
+  properties: { ...list, ...collection },
+  *decode(guest, self, coder) {
+    yield* registerPrototypes(
+      guest,
+      self,
+      CELL,
+      coder,
+      "UICollectionViewCellNibDict",
+      "UICollectionViewCellPrototypeNibExternalObjects",
+    );
+    // Each key is the kind, a slash and the identifier.
+    for (const [key, nib] of yield* foundation(guest).entriesOf(
+      yield* decodeObject(guest, coder, "UICollectionViewSupplementaryViewNibDict"),
+    )) {
+      const [kind, ...identifier] = (yield* foundation(guest).textOf(key)).split("/");
+      yield* register(guest, self, kind, foundation(guest).string(identifier.join("/")), nib);
+    }
+  },
+  methods: () => ({
+    ...listMethods("Item"),
+    ...animatedSetters(collection, "collectionViewLayout"),
+    "-initWithFrame:": method([cgRect], id, (guest, self, frame) =>
+      send(guest, self, "initWithFrame:collectionViewLayout:", [cgRect, id], id, frame, 0),
+    ),
+    "-initWithFrame:collectionViewLayout:": method([cgRect, id], id, function* (guest, self, frame, layout) {
+      if (layout === 0)
+        yield* raiseInvalidArgument(
+          guest,
+          "UICollectionView must be initialized with a non-nil layout parameter",
+        );
+      yield* objcRuntime(guest).sendSuper(self, "UICollectionView", "initWithFrame:", [cgRect], id, frame);
+      yield* assign(guest, self, "collectionViewLayout", collection.collectionViewLayout, layout);
+      return self;
+    }),
+    "-layoutSubviews": method([], none, layOut),
+    ...each(
+      "-registerClass:forCellWithReuseIdentifier: -registerNib:forCellWithReuseIdentifier:",
+      method([id, id], none, (guest, self, source, identifier) =>
+        register(guest, self, CELL, identifier, source),
+      ),
+    ),
+    ...each(
+      "-registerClass:forSupplementaryViewOfKind:withReuseIdentifier: -registerNib:forSupplementaryViewOfKind:withReuseIdentifier:",
+      method([id, id, id], none, function* (guest, self, source, kind, identifier) {
+        yield* register(guest, self, yield* foundation(guest).textOf(kind), identifier, source);
+      }),
+    ),
+    "-dequeueReusableCellWithReuseIdentifier:forIndexPath:": method([id, id], id, (guest, self, identifier) =>
+      dequeueView(guest, self, CELL, identifier),
+    ),
+    "-dequeueReusableSupplementaryViewOfKind:withReuseIdentifier:forIndexPath:": method(
+      [id, id, id],
+      id,
+      function* (guest, self, kind, identifier) {
+        return yield* dequeueView(guest, self, yield* foundation(guest).textOf(kind), identifier);
+      },
+    ),
+    "-layoutAttributesForItemAtIndexPath:": method([id], id, (guest, self, path) =>
+      ask(guest, collection.collectionViewLayout(guest, self), "layoutAttributesForItemAtIndexPath:", path),
+    ),
+  }),
+});
+
+export const collectionClasses: readonly ClassModel[] = [
+  uiCollectionView,
+  modelClass("UICollectionReusableView", "UIView", {
+    properties: reusable,
+    methods: () => ({ "-prepareForReuse": noEffect(), "-applyLayoutAttributes:": noEffect(id) }),
+  }),
+  modelClass("UICollectionViewCell", "UICollectionReusableView", {
+    properties: properties({
+      contentView: readOnly(lazy(contentViewOfClass("UIView"), "UIContentView")),
+      ...each("isSelected isHighlighted", flag()),
+      ...each("backgroundView selectedBackgroundView selectionSegueTemplate", retained()),
+    }),
+  }),
+];

@@ -1,0 +1,149 @@
+import type { NibObject } from "@premain/app-bundle/nib";
+import {
+  type Address,
+  foundation,
+  type Guest,
+  type GuestTask,
+  id,
+  loader,
+  none,
+  objcRuntime,
+  ptr,
+  sel,
+  sizeT,
+  unmodelled,
+} from "@premain/phase/guest";
+import { appImplements, ask, classNameOf, isKind, send, tell } from "../support/messages.ts";
+import { type Instantiation, textField } from "./nib-decoder.ts";
+
+/** The classes that UIKit puts in place of a missing custom one, whose own outlets are all modelled. */
+const PLAIN_CLASS =
+  /^(NSObject|UIApplication|UIView|UI(Table|Collection)?ViewController|UI(Table|Collection)ViewCell)$/;
+
+function* hasVariable(guest: Guest, object: Address, name: string): GuestTask<boolean> {
+  const cString = guest.heap.allocateString(name);
+  const lookUp = loader(guest).systemSymbol("class_getInstanceVariable");
+  const variable = yield* guest.call(lookUp, [id, ptr], ptr, objcRuntime(guest).classOf(object), cString);
+  guest.heap.free(cString);
+  return variable !== 0;
+}
+
+/** Whether key-value coding can set the key, found out without making it throw. */
+function* acceptsKey(guest: Guest, object: Address, key: string): GuestTask<boolean> {
+  const capitalized = key.slice(0, 1).toUpperCase() + key.slice(1);
+  if (
+    isKind(guest, object, "CALayer") ||
+    ["setValue:forKey:", "setValue:forUndefinedKey:"].some((selector) =>
+      appImplements(guest, object, selector),
+    )
+  )
+    return true;
+  for (const setter of [`set${capitalized}:`, `_set${capitalized}:`]) {
+    if (yield* objcRuntime(guest).respondsTo(object, setter)) return true;
+  }
+  for (const name of [`_${key}`, `_is${capitalized}`, key, `is${capitalized}`]) {
+    if (yield* hasVariable(guest, object, name)) return true;
+  }
+  return false;
+}
+
+const notCompliant = (guest: Guest, object: Address, key: string): string =>
+  `[<${classNameOf(guest, object)}> setValue:forUndefinedKey:]: this class is not key value coding-compliant for the key ${key}.`;
+
+/** A key that a system class lacks may just have no model. */
+function stopIfSystemKey(guest: Guest, object: Address, key: string): void {
+  const className = classNameOf(guest, object);
+  const isApps = loader(guest).imageAt(objcRuntime(guest).classOf(object))?.file !== undefined;
+  if (!isApps && !PLAIN_CLASS.test(className))
+    unmodelled(`the key "${key}" of ${className}, which a nib sets`);
+}
+
+function* setOutlet(guest: Guest, source: Address, key: string, destination: Address): GuestTask {
+  if (!(yield* acceptsKey(guest, source, key))) {
+    stopIfSystemKey(guest, source, key);
+    const className = classNameOf(guest, source);
+    guest.report({
+      code: "missing-outlet",
+      severity: "error",
+      message: notCompliant(guest, source, key),
+      cause: `A nib connects the outlet "${key}" of ${className}, which has no such property or instance variable.`,
+      fix: "Remove the stale connection in Interface Builder, restore the property, or correct the object's custom class.",
+    });
+  }
+  yield* tell(guest, source, "setValue:forKey:", destination, foundation(guest).string(key));
+}
+
+function* connectAction(
+  guest: Guest,
+  source: Address,
+  target: Address,
+  label: string,
+  events: number,
+): GuestTask {
+  const action = objcRuntime(guest).selector(label);
+  if (isKind(guest, source, "UIControl"))
+    return yield* send(
+      guest,
+      source,
+      "addTarget:action:forControlEvents:",
+      [id, sel, sizeT],
+      none,
+      target,
+      action,
+      events,
+    );
+  if (isKind(guest, source, "UIGestureRecognizer"))
+    return yield* send(guest, source, "addTarget:action:", [id, sel], none, target, action);
+  yield* tell(guest, source, "setTarget:", target);
+  yield* send(guest, source, "setAction:", [sel], none, action);
+}
+
+/** Makes an outlet, an outlet collection or an action. */
+export function* connect(guest: Guest, nib: Instantiation, connection: NibObject): GuestTask {
+  const { className, fields } = connection;
+  const label = textField(connection, "UILabel");
+  const source = yield* nib.objectFor(fields.get("UISource"));
+  let destination = yield* nib.objectFor(fields.get("UIDestination"));
+  if (source === 0) return;
+  if (className === "UIRuntimeEventConnection")
+    return yield* connectAction(guest, source, destination, label, Number(fields.get("UIEventMask") ?? 0));
+  if (fields.get("addsContentToExistingCollection") === true) {
+    const existing = yield* ask(guest, source, "valueForKey:", foundation(guest).string(label));
+    if (existing !== 0)
+      destination = yield* ask(guest, existing, "arrayByAddingObjectsFromArray:", destination);
+  }
+  yield* setOutlet(guest, source, label, destination);
+}
+
+/** Sets a user-defined runtime attribute. UIKit logs one that cannot be set, and carries on. */
+export function* setAttribute(guest: Guest, nib: Instantiation, pair: NibObject): GuestTask {
+  const keyPath = textField(pair, "UIKeyPath");
+  const keys = keyPath.split(".");
+  const key = keys.pop() ?? "";
+  const object = yield* nib.objectFor(pair.fields.get("UIObject"));
+  const owner =
+    keys.length === 0
+      ? object
+      : yield* ask(guest, object, "valueForKeyPath:", foundation(guest).string(keys.join(".")));
+  if (owner === 0) return;
+  if (yield* acceptsKey(guest, owner, key))
+    return yield* tell(
+      guest,
+      owner,
+      "setValue:forKey:",
+      yield* nib.objectFor(pair.fields.get("UIValue")),
+      foundation(guest).string(key),
+    );
+  foundation(guest).log(
+    `Failed to set (${keyPath}) user defined inspected property on (${classNameOf(guest, object)}): ${notCompliant(guest, owner, key)}`,
+  );
+}
+
+export function* setAccessibility(guest: Guest, nib: Instantiation, { fields }: NibObject): GuestTask {
+  // The key is misspelt in the format.
+  const object = yield* nib.objectFor(fields.get("UIAccessibileObject"));
+  for (const name of ["Label", "Hint", "Identifier"]) {
+    const text = fields.get(`UIAccessibility${name}`);
+    if (text) yield* tell(guest, object, `setAccessibility${name}:`, yield* nib.objectFor(text));
+  }
+}

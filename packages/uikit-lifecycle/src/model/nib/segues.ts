@@ -1,0 +1,182 @@
+import {
+  type Address,
+  block,
+  bool,
+  type ClassModel,
+  foundation,
+  type Guest,
+  type GuestTask,
+  id,
+  type Methods,
+  method,
+  none,
+  objcRuntime,
+  unmodelled,
+} from "@premain/phase/guest";
+import { controller, segueTemplates } from "../controllers/controller-state.ts";
+import {
+  ask,
+  callBack,
+  classNameOf,
+  create,
+  identify,
+  isKind,
+  noEffect,
+  optionalText,
+  raiseInvalidArgument,
+  send,
+  tell,
+} from "../support/messages.ts";
+import { modelClass, plainSubclasses } from "../support/model-class.ts";
+import { copied, each, initWith, properties, readOnly, retained, weak } from "../support/properties.ts";
+import { insertSubview } from "../views/hierarchy.ts";
+import { Autoresizing, boundsOf, place, view } from "../views/view-state.ts";
+
+const EMBED = "UIStoryboardEmbedSegueTemplate";
+
+/** How a storyboard describes a segue that has not happened yet. */
+const template = properties({
+  identifier: copied("UIIdentifier"),
+  destinationIdentifier: copied("UIDestinationViewControllerIdentifier"),
+  segueClassName: copied("UISegueClassName"),
+  viewController: weak(),
+  containerView: weak(),
+});
+
+const segue = properties({
+  identifier: readOnly(copied()),
+  sourceViewController: readOnly(retained()),
+  destinationViewController: readOnly(retained()),
+});
+const links = properties({ template: retained() });
+
+function* embed(guest: Guest, parent: Address, child: Address, container: Address): GuestTask {
+  yield* tell(guest, parent, "addChildViewController:", child);
+  const childView = yield* ask(guest, child, "view");
+  if (childView !== 0 && container !== 0) {
+    view.autoresizingMask.set(guest, childView, Autoresizing.fill);
+    yield* place(guest, childView, boundsOf(guest, container));
+    yield* insertSubview(guest, container, childView);
+  }
+  yield* callBack(guest, child, "didMoveToParentViewController:", [id], none, parent);
+}
+
+function* perform(guest: Guest, self: Address): GuestTask {
+  const [source, destination] = [
+    segue.sourceViewController(guest, self),
+    segue.destinationViewController(guest, self),
+  ];
+  const described = links.template(guest, self);
+  switch (/^UIStoryboard(\w+)SegueTemplate$/.exec(classNameOf(guest, described))?.[1]) {
+    case "Embed":
+      return yield* embed(guest, source, destination, template.containerView(guest, described));
+    case "Show":
+    case "Push":
+      return yield* tell(guest, source, "showViewController:sender:", destination, 0);
+    case "Modal":
+    case "Presentation":
+      return yield* send(
+        guest,
+        source,
+        "presentViewController:animated:completion:",
+        [id, bool, block],
+        none,
+        destination,
+        true,
+        0,
+      );
+    default:
+      return unmodelled(`a segue of the kind ${classNameOf(guest, described)}`);
+  }
+}
+
+function* trigger(guest: Guest, described: Address, source: Address, sender: Address): GuestTask {
+  const destinationName = template.destinationIdentifier(guest, described);
+  const destination = yield* ask(
+    guest,
+    controller.storyboard(guest, source),
+    "instantiateViewControllerWithIdentifier:",
+    destinationName,
+  );
+  const customClass = objcRuntime(guest).getClass(
+    (yield* optionalText(guest, template.segueClassName(guest, described))) ?? "",
+  );
+  const made = yield* create(
+    guest,
+    customClass || "UIStoryboardSegue",
+    "initWithIdentifier:source:destination:",
+    template.identifier(guest, described),
+    source,
+    destination,
+  );
+  links.template.set(guest, made, described);
+  yield* callBack(guest, source, "prepareForSegue:sender:", [id, id], none, made, sender);
+  yield* callBack(guest, made, "perform", [], none);
+}
+
+/** Fills a storyboard's container views, between `loadView` and `viewDidLoad`. */
+export function* performEmbedSegues(guest: Guest, self: Address): GuestTask {
+  for (const described of segueTemplates.snapshot(guest, self)) {
+    if (!isKind(guest, described, EMBED)) continue;
+    const identifier = template.identifier(guest, described);
+    if (
+      yield* callBack(
+        guest,
+        self,
+        "shouldPerformSegueWithIdentifier:sender:",
+        [id, id],
+        bool,
+        identifier,
+        self,
+      )
+    )
+      yield* trigger(guest, described, self, self);
+  }
+}
+
+export const segueMethods = (): Methods => ({
+  "-performSegueWithIdentifier:sender:": method([id, id], none, function* (guest, self, identifier, sender) {
+    const name = yield* foundation(guest).textOf(identifier);
+    for (const described of segueTemplates(guest, self)) {
+      if ((yield* optionalText(guest, template.identifier(guest, described))) === name)
+        return yield* trigger(guest, described, self, sender);
+    }
+    yield* raiseInvalidArgument(
+      guest,
+      `Receiver (${identify(guest, self)}) has no segue with identifier '${name}'`,
+    );
+  }),
+  "-shouldPerformSegueWithIdentifier:sender:": method([id, id], bool, () => true),
+  "-prepareForSegue:sender:": noEffect(id, id),
+});
+
+export const segueClasses: readonly ClassModel[] = [
+  modelClass("UIStoryboardSegue", "NSObject", {
+    properties: segue,
+    methods: () => ({
+      "-initWithIdentifier:source:destination:": initWith(
+        segue,
+        "identifier",
+        "sourceViewController",
+        "destinationViewController",
+      ),
+      "-perform": method([], none, perform),
+    }),
+  }),
+  modelClass("UIStoryboardSegueTemplate", "NSObject", {
+    properties: {
+      ...template,
+      ...properties(each("anchorView anchorBarButtonItem passthroughViews", weak())),
+    },
+    methods: () => ({
+      "-perform:": method([id], none, (guest, self, sender) =>
+        trigger(guest, self, template.viewController(guest, self), sender),
+      ),
+    }),
+  }),
+  ...plainSubclasses(
+    "UIStoryboardSegueTemplate",
+    `${EMBED} UIStoryboardShowSegueTemplate UIStoryboardPushSegueTemplate UIStoryboardModalSegueTemplate UIStoryboardPresentationSegueTemplate
+    UIStoryboardPopoverSegueTemplate UIStoryboardPopoverPresentationSegueTemplate UIStoryboardReplaceSegueTemplate UIStoryboardUnwindSegueTemplate`,
+  ),
+];

@@ -1,0 +1,341 @@
+import {
+  type Address,
+  block,
+  bool,
+  type ClassModel,
+  double,
+  type Exports,
+  float,
+  foundation,
+  type Guest,
+  type GuestTask,
+  guestState,
+  hostFunction,
+  id,
+  instanceState,
+  type Methods,
+  method,
+  none,
+  objcRuntime,
+  sel,
+  stringConstants,
+  unmodelled,
+} from "@premain/phase/guest";
+import {
+  ask,
+  callOptional,
+  classFor,
+  completionOf,
+  constant,
+  create,
+  newObject,
+  noEffect,
+  notify,
+  optionalText,
+  tell,
+} from "../support/messages.ts";
+import { modelClass } from "../support/model-class.ts";
+import {
+  copied,
+  each,
+  flag,
+  integer,
+  properties,
+  readOnly,
+  real,
+  retained,
+  single,
+  text,
+  value,
+  words,
+} from "../support/properties.ts";
+
+const DEFAULT_DURATION = 0.25;
+const FRAME_SECONDS = 1 / 60;
+
+const mediaTime = (guest: Guest): number => guest.clock.now() / 1e9;
+
+export const mediaTiming = properties({
+  duration: real(),
+  repeatCount: single(),
+  autoreverses: flag(),
+  speed: single(1),
+  fillMode: text("removed"),
+  ...each("beginTime timeOffset repeatDuration", real()),
+});
+
+const animation = properties({
+  delegate: retained(),
+  isRemovedOnCompletion: flag(true),
+  timingFunction: retained(),
+});
+
+interface Running {
+  readonly animation: Address;
+  readonly cancel: () => void;
+}
+
+const runningOn = instanceState(
+  () => new Map<string | symbol, Running>(),
+  (running) => [...running.values()].map((entry) => entry.animation),
+);
+
+interface Transaction {
+  duration: number;
+  disablesActions: boolean;
+  /** When the last animation added in it ends, in seconds from now. */
+  longest: number;
+  completion?: () => GuestTask;
+}
+
+const newTransaction = (): Transaction => ({
+  duration: DEFAULT_DURATION,
+  disablesActions: false,
+  longest: 0,
+});
+/** The first is the implicit transaction. */
+const transactions = guestState((): Transaction[] => [newTransaction()]);
+const currentTransaction = (guest: Guest): Transaction => transactions(guest).at(-1) ?? newTransaction();
+
+/** Runs `finished` when an animation of this length ends. One that repeats for ever never does. */
+export function afterAnimation(guest: Guest, seconds: number, finished: () => GuestTask): () => void {
+  const transaction = currentTransaction(guest);
+  transaction.longest = Math.max(transaction.longest, seconds);
+  return Number.isFinite(seconds)
+    ? foundation(guest).mainRunLoop.schedule(finished, Math.max(0, seconds))
+    : () => {};
+}
+
+/** Ends the implicit transaction, as the commit of a frame does. */
+export function endImplicitTransaction(guest: Guest): void {
+  const [ended] = transactions(guest).splice(0, 1, newTransaction());
+  scheduleCompletion(guest, ended);
+}
+
+function scheduleCompletion(guest: Guest, { completion, longest }: Transaction): void {
+  if (completion) afterAnimation(guest, longest, completion);
+}
+
+function* reportStop(guest: Guest, stopped: Address, finished: boolean): GuestTask {
+  yield* callOptional(
+    guest,
+    animation.delegate(guest, stopped),
+    "animationDidStop:finished:",
+    [id, bool],
+    none,
+    stopped,
+    finished,
+  );
+}
+
+function removeAnimation(guest: Guest, self: Address, key: string | symbol): void {
+  const running = runningOn(guest, self).get(key);
+  if (running === undefined) return;
+  runningOn(guest, self).delete(key);
+  running.cancel();
+  objcRuntime(guest).autorelease(running.animation);
+}
+
+function* addAnimation(guest: Guest, self: Address, original: Address, keyString: Address): GuestTask {
+  const key = (yield* optionalText(guest, keyString)) ?? Symbol();
+  removeAnimation(guest, self, key);
+  if (original === 0) return;
+  const objc = objcRuntime(guest);
+  const added = yield* ask(guest, original, "copy");
+  const once =
+    (mediaTiming.duration(guest, added) || currentTransaction(guest).duration) *
+    (mediaTiming.autoreverses(guest, added) ? 2 : 1);
+  const seconds = (once * (mediaTiming.repeatCount(guest, added) || 1)) / mediaTiming.speed(guest, added);
+  const { mainRunLoop } = foundation(guest);
+  const owner = objc.weak(self);
+  let hasStopped = false;
+  // The delegate hears of the end exactly once, whether the animation finishes or is removed.
+  const stop = function* (finished: boolean): GuestTask {
+    hasStopped = true;
+    if (finished && owner() !== 0 && animation.isRemovedOnCompletion(guest, added))
+      removeAnimation(guest, self, key);
+    yield* reportStop(guest, added, finished);
+    yield* objc.release(added);
+  };
+  objc.retain(added);
+  mainRunLoop.schedule(() => notify(guest, animation.delegate(guest, added), "animationDidStart:", added));
+  const cancelFinish = afterAnimation(guest, seconds, () => stop(true));
+  const cancel = (): void => {
+    cancelFinish();
+    if (!hasStopped) mainRunLoop.schedule(() => stop(false));
+  };
+  runningOn(guest, self).set(key, { animation: added, cancel });
+}
+
+/** An animation takes its time and tells its delegate. It never changes a layer's values. */
+export const layerAnimationMethods = (): Methods => ({
+  "-addAnimation:forKey:": method([id, id], none, addAnimation),
+  "-animationForKey:": method([id], id, function* (guest, self, key) {
+    return runningOn(guest, self).get(yield* foundation(guest).textOf(key))?.animation ?? 0;
+  }),
+  "-animationKeys": method([], id, (guest, self) => {
+    const keys = [...runningOn(guest, self).keys()].filter((key) => typeof key === "string");
+    return keys.length === 0 ? 0 : foundation(guest).fromPlain(keys);
+  }),
+  "-removeAnimationForKey:": method([id], none, function* (guest, self, key) {
+    removeAnimation(guest, self, yield* foundation(guest).textOf(key));
+  }),
+  "-removeAllAnimations": method([], none, (guest, self) => {
+    for (const key of [...runningOn(guest, self).keys()]) removeAnimation(guest, self, key);
+  }),
+});
+
+const caTransaction = modelClass("CATransaction", "NSObject", {
+  methods: () => ({
+    "+begin": method([], none, (guest) => {
+      transactions(guest).push({ ...currentTransaction(guest), longest: 0, completion: undefined });
+    }),
+    "+commit": method([], none, (guest) => {
+      const [ended] = transactions(guest).length > 1 ? transactions(guest).splice(-1) : [];
+      if (ended) scheduleCompletion(guest, ended);
+    }),
+    "+animationDuration": method([], double, (guest) => currentTransaction(guest).duration),
+    "+setAnimationDuration:": method([double], none, (guest, _cls, duration) => {
+      currentTransaction(guest).duration = duration;
+    }),
+    "+disableActions": method([], bool, (guest) => currentTransaction(guest).disablesActions),
+    "+setDisableActions:": method([bool], none, (guest, _cls, disables) => {
+      currentTransaction(guest).disablesActions = disables;
+    }),
+    "+setCompletionBlock:": method([block], none, function* (guest, _cls, completion) {
+      currentTransaction(guest).completion = yield* completionOf(guest, completion);
+    }),
+    "+setAnimationTimingFunction:": noEffect(id),
+  }),
+});
+
+const link = properties({
+  isPaused: flag(),
+  timestamp: readOnly(real()),
+  preferredFramesPerSecond: integer(),
+  frameInterval: integer(1),
+});
+const linkTarget = properties({ target: retained(), action: value(sel, 0), isScheduled: flag() });
+
+function scheduleTick(guest: Guest, self: Address): void {
+  const objc = objcRuntime(guest);
+  foundation(guest).mainRunLoop.schedule(function* () {
+    const target = linkTarget.target(guest, self);
+    if (target === 0 || !linkTarget.isScheduled(guest, self)) return yield* objc.release(self);
+    link.timestamp.set(guest, self, mediaTime(guest));
+    if (!link.isPaused(guest, self))
+      yield* tell(guest, target, objc.selectorName(linkTarget.action(guest, self)), self);
+    scheduleTick(guest, self);
+  }, FRAME_SECONDS);
+}
+
+const caDisplayLink = modelClass("CADisplayLink", "NSObject", {
+  properties: link,
+  methods: () => ({
+    "+displayLinkWithTarget:selector:": method([id, sel], id, (guest, cls, target, action) => {
+      const created = newObject(guest, cls);
+      linkTarget.target.set(guest, created, target);
+      linkTarget.action.set(guest, created, action);
+      return created;
+    }),
+    "-addToRunLoop:forMode:": method([id, id], none, function* (guest, self, runLoop) {
+      if (runLoop !== (yield* ask(guest, classFor(guest, "NSRunLoop"), "mainRunLoop")))
+        unmodelled("a CADisplayLink on a run loop other than the main one");
+      if (!linkTarget.isScheduled(guest, self)) scheduleTick(guest, objcRuntime(guest).retain(self));
+      linkTarget.isScheduled.set(guest, self, true);
+    }),
+    "-removeFromRunLoop:forMode:": method([id, id], none, (guest, self) =>
+      linkTarget.isScheduled.set(guest, self, false),
+    ),
+    "-invalidate": method([], none, (guest, self) => linkTarget.target.set(guest, self, 0)),
+    "-duration": constant(double, FRAME_SECONDS),
+    "-targetTimestamp": method([], double, (guest, self) => link.timestamp(guest, self) + FRAME_SECONDS),
+  }),
+});
+
+const keyed = properties({ keyPath: copied(), ...each("isAdditive isCumulative", flag()) });
+
+export const animationClasses: readonly ClassModel[] = [
+  caTransaction,
+  caDisplayLink,
+  modelClass("CAAnimation", "NSObject", {
+    protocols: ["CAMediaTiming", "CAAction"],
+    copies: "value",
+    properties: { ...mediaTiming, ...animation },
+    methods: () => ({ "+animation": method([], id, (guest, cls) => create(guest, cls)) }),
+  }),
+  modelClass("CAPropertyAnimation", "CAAnimation", {
+    properties: keyed,
+    methods: () => ({
+      "+animationWithKeyPath:": method([id], id, function* (guest, cls, keyPath) {
+        const created = yield* create(guest, cls);
+        keyed.keyPath.set(guest, created, keyPath);
+        return created;
+      }),
+    }),
+  }),
+  modelClass("CABasicAnimation", "CAPropertyAnimation", {
+    properties: properties(each("fromValue toValue byValue", retained())),
+  }),
+  modelClass("CASpringAnimation", "CABasicAnimation", {
+    properties: properties({
+      mass: real(1),
+      stiffness: real(100),
+      damping: real(10),
+      initialVelocity: real(),
+    }),
+  }),
+  modelClass("CAKeyframeAnimation", "CAPropertyAnimation", {
+    properties: properties({
+      ...each("values path keyTimes timingFunctions rotationMode", copied()),
+      calculationMode: text("linear"),
+    }),
+  }),
+  modelClass("CATransition", "CAAnimation", {
+    properties: properties({
+      type: text("fade"),
+      subtype: copied(),
+      startProgress: single(),
+      endProgress: single(1),
+    }),
+  }),
+  modelClass("CAAnimationGroup", "CAAnimation", { properties: properties({ animations: copied() }) }),
+  modelClass("CAMediaTimingFunction", "NSObject", {
+    methods: () => ({
+      "+functionWithName:": method([id], id, newObject),
+      "+functionWithControlPoints::::": method([float, float, float, float], id, newObject),
+      "-initWithControlPoints::::": method([float, float, float, float], id, (_guest, self) => self),
+    }),
+  }),
+];
+
+/** Constants whose text is the end of their name, with a small first letter. */
+const NAMED_BY_SUFFIX: Readonly<Record<string, string>> = {
+  kCAMediaTimingFunction: "Linear EaseIn EaseOut EaseInEaseOut Default",
+  kCAFillMode: "Forwards Backwards Both Removed",
+  kCAAnimation: "Linear Discrete Paced Cubic CubicPaced",
+  kCATransition: "Fade MoveIn Push Reveal FromRight FromLeft FromTop FromBottom",
+  kCAGravity:
+    "Center Top Bottom Left Right TopLeft TopRight BottomLeft BottomRight Resize ResizeAspect ResizeAspectFill",
+  kCAFilter: "Nearest Linear Trilinear",
+  kCACornerCurve: "Circular Continuous",
+  kCALineJoin: "Miter Round Bevel",
+  kCALineCap: "Butt Round Square",
+  kCAGradientLayer: "Axial Radial Conic",
+  kCAAlignment: "Natural Left Right Center Justified",
+  kCATruncation: "None Start End Middle",
+};
+
+export const quartzCoreH: Exports = {
+  CACurrentMediaTime: hostFunction([], double, mediaTime),
+  ...stringConstants({
+    ...Object.fromEntries(
+      Object.entries(NAMED_BY_SUFFIX).flatMap(([prefix, suffixes]) =>
+        words(suffixes).map((suffix) => [prefix + suffix, suffix[0].toLowerCase() + suffix.slice(1)]),
+      ),
+    ),
+    kCAFillRuleNonZero: "non-zero",
+    kCAFillRuleEvenOdd: "even-odd",
+    kCATransition: "transition",
+  }),
+};

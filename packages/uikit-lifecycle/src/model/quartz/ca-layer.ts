@@ -1,0 +1,270 @@
+import {
+  type Address,
+  bool,
+  type ClassModel,
+  cgPoint,
+  cgRect,
+  cgSize,
+  foundation,
+  type Guest,
+  type GuestTask,
+  id,
+  type Methods,
+  method,
+  none,
+  objcRuntime,
+  uint,
+} from "@premain/phase/guest";
+import { newContext } from "../graphics/cg-context.ts";
+import {
+  affineTransform,
+  containsPoint,
+  invert,
+  rect,
+  type Transform,
+  transformPoint,
+  transformRect,
+} from "../graphics/geometry.ts";
+import { boxingMethods } from "../graphics/ui-geometry.ts";
+import { ask, callBack, classFor, constant, create, noEffect, notify, tell } from "../support/messages.ts";
+import { category, modelClass } from "../support/model-class.ts";
+import {
+  copied,
+  type Declaration,
+  each,
+  flag,
+  integer,
+  lazy,
+  properties,
+  real,
+  retained,
+  single,
+  text,
+  value,
+} from "../support/properties.ts";
+import { layerAnimationMethods, mediaTiming } from "./ca-animation.ts";
+import { fromAffine, IDENTITY_MATRIX, toAffine, transform3D } from "./ca-transform.ts";
+import {
+  attachLayer,
+  conversion,
+  detachLayer,
+  displayIfNeeded,
+  frameOf,
+  layer,
+  layoutTree,
+  setBounds,
+  setFrame,
+  setPosition,
+  sublayers,
+} from "./layer-tree.ts";
+
+const opaqueBlack = (): Declaration<Address> =>
+  lazy(function* (guest) {
+    return yield* ask(guest, yield* ask(guest, classFor(guest, "UIColor"), "blackColor"), "CGColor");
+  });
+
+const appearance = properties({
+  ...each("cornerRadius borderWidth zPosition anchorPointZ", real()),
+  ...each("contentsScale rasterizationScale", real(1)),
+  ...each("isOpaque isGeometryFlipped shouldRasterize drawsAsynchronously allowsEdgeAntialiasing", flag()),
+  ...each("isDoubleSided allowsGroupOpacity", flag(true)),
+  ...each("borderColor shadowColor", opaqueBlack()),
+  ...each("contents mask shadowPath compositingFilter", retained()),
+  ...each("name actions style filters backgroundFilters", copied()),
+  ...each("contentsRect contentsCenter", value(cgRect, rect(0, 0, 1, 1))),
+  ...each("minificationFilter magnificationFilter", text("linear")),
+  contentsGravity: text("resize"),
+  cornerCurve: text("circular"),
+  maskedCorners: integer(15),
+  edgeAntialiasingMask: value(uint, 15),
+  shadowOpacity: single(),
+  shadowRadius: real(3),
+  shadowOffset: value(cgSize, { width: 0, height: -3 }),
+  sublayerTransform: value(transform3D, IDENTITY_MATRIX),
+});
+
+/** A layer keeps a value for any key. */
+const extras = properties({ extraValues: retained() });
+
+function* insertBeside(
+  guest: Guest,
+  self: Address,
+  child: Address,
+  sibling: Address,
+  step: number,
+): GuestTask {
+  const index = sublayers(guest, self)
+    .filter((other) => other !== child)
+    .indexOf(sibling);
+  yield* attachLayer(guest, self, child, index < 0 ? undefined : index + step);
+}
+
+const treeMethods = (): Methods => ({
+  "-sublayers": method([], id, (guest, self) =>
+    sublayers(guest, self).length === 0 ? 0 : foundation(guest).array(sublayers(guest, self)),
+  ),
+  "-setSublayers:": method([id], none, function* (guest, self, children) {
+    for (const child of sublayers.snapshot(guest, self)) detachLayer(guest, child);
+    for (const child of yield* foundation(guest).itemsOf(children)) yield* attachLayer(guest, self, child);
+  }),
+  "-addSublayer:": method([id], none, attachLayer),
+  "-insertSublayer:atIndex:": method([id, uint], none, attachLayer),
+  "-insertSublayer:below:": method([id, id], none, (guest, self, child, sibling) =>
+    insertBeside(guest, self, child, sibling, 0),
+  ),
+  "-insertSublayer:above:": method([id, id], none, (guest, self, child, sibling) =>
+    insertBeside(guest, self, child, sibling, 1),
+  ),
+  "-replaceSublayer:with:": method([id, id], none, function* (guest, self, old, child) {
+    yield* insertBeside(guest, self, child, old, 0);
+    if (old !== child) detachLayer(guest, old);
+  }),
+  "-removeFromSuperlayer": method([], none, detachLayer),
+});
+
+/** `convertPoint:toLayer:` and its three relatives, for layers or for views. */
+export function conversionMethods(
+  kind: string,
+  layersOf: (guest: Guest, self: Address, other: Address) => [Address, Address],
+): Methods {
+  const outward = (guest: Guest, self: Address, other: Address): Transform =>
+    conversion(guest, ...layersOf(guest, self, other));
+  const inward = (guest: Guest, self: Address, other: Address): Transform =>
+    invert(outward(guest, self, other));
+  return Object.fromEntries(
+    Object.entries({ to: outward, from: inward }).flatMap(([direction, between]) => [
+      [
+        `-convertPoint:${direction}${kind}:`,
+        method([cgPoint, id], cgPoint, (guest, self, point, other) =>
+          transformPoint(point, between(guest, self, other)),
+        ),
+      ],
+      [
+        `-convertRect:${direction}${kind}:`,
+        method([cgRect, id], cgRect, (guest, self, box, other) =>
+          transformRect(box, between(guest, self, other)),
+        ),
+      ],
+    ]),
+  );
+}
+
+const geometryMethods = (): Methods => ({
+  "-frame": method([], cgRect, frameOf),
+  "-setFrame:": method([cgRect], none, setFrame),
+  "-setBounds:": method([cgRect], none, setBounds),
+  "-setPosition:": method([cgPoint], none, setPosition),
+  "-affineTransform": method([], affineTransform, (guest, self) => toAffine(layer.transform(guest, self))),
+  "-setAffineTransform:": method([affineTransform], none, (guest, self, transform) =>
+    layer.transform.set(guest, self, fromAffine(transform)),
+  ),
+  "-containsPoint:": method([cgPoint], bool, (guest, self, point) =>
+    containsPoint(layer.bounds(guest, self), point),
+  ),
+  ...conversionMethods("Layer", (_guest, self, other) => [self, other]),
+});
+
+const updateMethods = (): Methods => ({
+  "-setNeedsLayout": method([], none, (guest, self) => layer.needsLayout.set(guest, self, true)),
+  "-layoutIfNeeded": method([], none, layoutTree),
+  "-layoutSublayers": method([], none, (guest, self) =>
+    notify(guest, layer.delegate(guest, self), "layoutSublayersOfLayer:", self),
+  ),
+  ...each(
+    "-setNeedsDisplay -setNeedsDisplayInRect:",
+    method([], none, (guest, self) => layer.needsDisplay.set(guest, self, true)),
+  ),
+  "-displayIfNeeded": method([], none, displayIfNeeded),
+  "-display": method([], none, function* (guest, self) {
+    const delegate = layer.delegate(guest, self);
+    if (yield* objcRuntime(guest).respondsTo(delegate, "displayLayer:"))
+      yield* notify(guest, delegate, "displayLayer:", self);
+    else
+      yield* callBack(
+        guest,
+        self,
+        "drawInContext:",
+        [id],
+        none,
+        newContext(guest, layer.bounds(guest, self).size),
+      );
+  }),
+  "-drawInContext:": method([id], none, (guest, self, context) =>
+    notify(guest, layer.delegate(guest, self), "drawLayer:inContext:", self, context),
+  ),
+  "-renderInContext:": noEffect(id),
+});
+
+const caLayer = modelClass("CALayer", "NSObject", {
+  protocols: ["CAMediaTiming"],
+  properties: { ...layer, ...appearance, ...mediaTiming },
+  methods: () => ({
+    "+layer": method([], id, (guest, cls) => create(guest, cls)),
+    "+needsDisplayForKey:": constant(bool, false),
+    ...each("+defaultValueForKey: +defaultActionForKey: -actionForKey:", constant(id, 0)),
+    ...each(
+      "-initWithLayer: -presentationLayer -modelLayer",
+      method([], id, (_guest, self) => self),
+    ),
+    "-valueForUndefinedKey:": method([id], id, (guest, self, key) =>
+      ask(guest, extras.extraValues(guest, self), "objectForKey:", key),
+    ),
+    "-setValue:forUndefinedKey:": method([id, id], none, function* (guest, self, given, key) {
+      if (extras.extraValues(guest, self) === 0)
+        extras.extraValues.set(guest, self, yield* foundation(guest).dictionary([], true));
+      yield* tell(guest, extras.extraValues(guest, self), "setValue:forKey:", given, key);
+    }),
+    ...treeMethods(),
+    ...geometryMethods(),
+    ...updateMethods(),
+    ...layerAnimationMethods(),
+  }),
+});
+
+export const layerClasses: readonly ClassModel[] = [
+  caLayer,
+  modelClass("CAGradientLayer", "CALayer", {
+    properties: properties({
+      ...each("colors locations", copied()),
+      startPoint: value(cgPoint, { x: 0.5, y: 0 }),
+      endPoint: value(cgPoint, { x: 0.5, y: 1 }),
+      type: text("axial"),
+    }),
+  }),
+  modelClass("CAShapeLayer", "CALayer", {
+    properties: properties({
+      ...each("path lineDashPattern", copied()),
+      ...each("strokeStart lineDashPhase", real()),
+      ...each("strokeEnd lineWidth", real(1)),
+      fillColor: opaqueBlack(),
+      strokeColor: retained(),
+      miterLimit: real(10),
+      fillRule: text("non-zero"),
+      lineCap: text("butt"),
+      lineJoin: text("miter"),
+    }),
+  }),
+  modelClass("CATextLayer", "CALayer", {
+    properties: properties({
+      ...each("font foregroundColor", retained()),
+      string: copied(),
+      fontSize: real(36),
+      isWrapped: flag(),
+      alignmentMode: text("natural"),
+      truncationMode: text("none"),
+    }),
+  }),
+  modelClass("CAReplicatorLayer", "CALayer", {
+    properties: properties({
+      ...each("instanceRedOffset instanceGreenOffset instanceBlueOffset instanceAlphaOffset", single()),
+      instanceCount: integer(1),
+      instanceDelay: real(),
+      instanceTransform: value(transform3D, IDENTITY_MATRIX),
+      instanceColor: retained(),
+      preservesDepth: flag(),
+    }),
+  }),
+  modelClass("CATransformLayer", "CALayer"),
+  modelClass("CAEAGLLayer", "CALayer", { properties: properties({ drawableProperties: copied() }) }),
+  category("NSValue", "CATransform3DAdditions", () => boxingMethods("CATransform3D", transform3D)),
+];

@@ -1,0 +1,108 @@
+import { posix } from "node:path";
+import { type Bundle, guestReader } from "@premain/app-bundle/plist";
+import {
+  type Address,
+  fileSystem,
+  type Guest,
+  type GuestTask,
+  guestState,
+  type Size,
+} from "@premain/phase/guest";
+import { imageDimensionsFromData } from "image-dimensions";
+import { bundleAt, device } from "../application/device.ts";
+import { ask, optionalText } from "../support/messages.ts";
+import { properties, retained } from "../support/properties.ts";
+import { type Rendition, readAssetCatalog } from "./asset-catalog.ts";
+
+export interface ImageMetrics {
+  /** In points. */
+  readonly size: Size;
+  readonly scale: number;
+}
+
+/** The folder of an `NSBundle`. Nil stands for the main bundle. */
+export function* bundleOf(guest: Guest, bundle: Address): GuestTask<Bundle> {
+  return bundleAt(guest, yield* optionalText(guest, yield* ask(guest, bundle, "bundlePath")));
+}
+
+/** The `NSBundle` that a nib's decoder finds images and colours in. */
+export const { nibBundle: coderBundle } = properties({ nibBundle: retained() });
+
+const catalogs = guestState(() => new Map<Bundle, Map<string, Rendition[]>>());
+
+function loadCatalog(guest: Guest, bundle: Bundle): Map<string, Rendition[]> {
+  const path = `${bundle.resourcePath}/Assets.car`;
+  const reader = guestReader(guest);
+  // A device maps the catalog and touches little of it, so reading it is not counted as the app's work.
+  if (reader.stat(path)?.kind !== "file") return new Map();
+  try {
+    return readAssetCatalog(fileSystem(guest).readFile(path));
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    guest.report({
+      code: "malformed",
+      severity: "warning",
+      message: `${path} cannot be read, so its assets are taken to be missing: ${error.message}`,
+    });
+    return new Map();
+  }
+}
+
+/** An asset's variants for this device, best first. */
+function renditions(guest: Guest, bundle: Bundle, name: string): Rendition[] {
+  const catalog = catalogs(guest).get(bundle) ?? loadCatalog(guest, bundle);
+  catalogs(guest).set(bundle, catalog);
+  const { idiom, scale } = device(guest);
+  const distance = (candidate: Rendition): number =>
+    100 * Number(candidate.isAlternate) +
+    10 * Number(candidate.idiom === 0) +
+    Math.abs(candidate.scale - scale);
+  return (catalog.get(name) ?? [])
+    .filter((candidate) => [0, idiom + 1].includes(candidate.idiom))
+    .sort((a, b) => distance(a) - distance(b));
+}
+
+export function namedColor(guest: Guest, bundle: Bundle, name: string): readonly number[] | undefined {
+  return renditions(guest, bundle, name).find(({ color }) => color)?.color;
+}
+
+function inPoints({ width, height }: Size, scale: number): ImageMetrics {
+  return { size: { width: width / scale, height: height / scale }, scale };
+}
+
+export function measureImage(bytes: Uint8Array | undefined, scale: number): ImageMetrics | undefined {
+  const pixels = bytes && imageDimensionsFromData(bytes);
+  return pixels && inPoints(pixels, scale);
+}
+
+/** Tries `name@3x.png` and the other scales, the screen's first. `read` gives a candidate's bytes. */
+export function findImageFile(
+  guest: Guest,
+  name: string,
+  read: (candidate: string) => Uint8Array | undefined,
+): ImageMetrics | undefined {
+  const stem = name.slice(0, name.length - posix.extname(name).length);
+  const namedScale = Number(/@([23])x(~\w+)?$/.exec(stem)?.[1] ?? 1);
+  for (const scale of new Set([device(guest).scale, 3, 2, 1])) {
+    const found = measureImage(
+      read(`${stem}${scale === 1 ? "" : `@${scale}x`}${name.slice(stem.length)}`),
+      Math.max(scale, namedScale),
+    );
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** What `imageNamed:` finds: an asset in the catalog, or else a file, whose `.png` may be left out. */
+export function namedImage(guest: Guest, bundle: Bundle, name: string): ImageMetrics | undefined {
+  for (const variant of renditions(guest, bundle, name.replace(/\.(png|jpe?g)$/i, ""))) {
+    const found =
+      variant.width > 0 ? inPoints(variant, variant.scale) : measureImage(variant.file, variant.scale);
+    if (found) return found;
+  }
+  const read = (candidate: string): Uint8Array | undefined => {
+    const path = candidate.startsWith("/") ? candidate : bundle.findResource(candidate);
+    return path === undefined ? undefined : guestReader(guest).read(path);
+  };
+  return findImageFile(guest, name, read) ?? findImageFile(guest, `${name}.png`, read);
+}

@@ -1,0 +1,209 @@
+import {
+  type Address,
+  bool,
+  type ClassModel,
+  double,
+  type Exports,
+  foundation,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  hostVariable,
+  id,
+  immediately,
+  method,
+  sizeT,
+  stringConstants,
+  uint,
+} from "@premain/phase/guest";
+import { assume, constant, isKind, newObject, optionalText, send } from "../support/messages.ts";
+import { modelClass } from "../support/model-class.ts";
+import { copied, type Declaration, each, lazy, properties, readOnly, real } from "../support/properties.ts";
+
+/** The system font's proportions, which stand for every font's. */
+const METRICS = {
+  ascender: 0.952,
+  descender: -0.241,
+  capHeight: 0.705,
+  xHeight: 0.508,
+  lineHeight: 1.193,
+  leading: 0,
+};
+export const LINE_HEIGHT: number = METRICS.lineHeight;
+const SYSTEM_FONT = ".SFUI-Regular";
+
+/** Each text style's size at the default Dynamic Type setting, and the end of its constant's text. */
+const TEXT_STYLES: Readonly<Record<string, readonly [size: number, code: string]>> = {
+  LargeTitle: [34, "Title0"],
+  Title1: [28, "Title1"],
+  Title2: [22, "Title2"],
+  Title3: [20, "Title3"],
+  Headline: [17, "Headline"],
+  Body: [17, "Body"],
+  Callout: [16, "Callout"],
+  Subheadline: [15, "Subhead"],
+  Footnote: [13, "Footnote"],
+  Caption1: [12, "Caption1"],
+  Caption2: [11, "Caption2"],
+};
+const WEIGHTS = {
+  UltraLight: -0.8,
+  Thin: -0.6,
+  Light: -0.4,
+  Regular: 0,
+  Medium: 0.23,
+  Semibold: 0.3,
+  Bold: 0.4,
+  Heavy: 0.56,
+  Black: 0.62,
+};
+
+export const font = properties({
+  fontName: readOnly(copied("UIFontName")),
+  pointSize: readOnly(real(12, "UIFontPointSize")),
+});
+
+/** A font and its descriptor hold the same two things. */
+function newFont(guest: Guest, name: Address | string, size: number, className = "UIFont"): Address {
+  const created = newObject(guest, className);
+  font.fontName.set(guest, created, typeof name === "string" ? foundation(guest).constantString(name) : name);
+  font.pointSize.set(guest, created, size);
+  return created;
+}
+
+/** A property that starts as the system font. */
+export function systemFont(size: number, nibKey?: string): Declaration<Address> {
+  return lazy((guest) => immediately(() => newFont(guest, SYSTEM_FONT, size)), nibKey);
+}
+
+function weighted(guest: Guest, _cls: Address, size: number, weight: number): Address {
+  const [nearest] = Object.entries(WEIGHTS).sort(
+    ([, a], [, b]) => Math.abs(a - weight) - Math.abs(b - weight),
+  );
+  return newFont(guest, `.SFUI-${nearest[0]}`, size);
+}
+
+function* styled(guest: Guest, style: Address, className: string): GuestTask<Address> {
+  const text = yield* optionalText(guest, style);
+  const [size] = Object.values(TEXT_STYLES).find(([, code]) => text === `UICTFontTextStyle${code}`) ?? [12];
+  return newFont(guest, text?.endsWith("Headline") ? ".SFUI-Semibold" : SYSTEM_FONT, size, className);
+}
+
+function named(guest: Guest, name: Address, size: number, className: string): Address {
+  assume(guest, "Every font that is asked for by name is taken to exist.");
+  return name && newFont(guest, name, size, className);
+}
+
+const resized = (className: string): HostFunction =>
+  method([double], id, (guest, self, size) => newFont(guest, font.fontName(guest, self), size, className));
+const described = (guest: Guest, self: Address): Address =>
+  newFont(guest, font.fontName(guest, self), font.pointSize(guest, self), "UIFontDescriptor");
+
+const uiFont = modelClass("UIFont", "NSObject", {
+  copies: "self",
+  properties: font,
+  methods: () => ({
+    ...Object.fromEntries(
+      Object.entries({ system: "Regular", boldSystem: "Semibold", italicSystem: "RegularItalic" }).map(
+        ([kind, face]) => [
+          `+${kind}FontOfSize:`,
+          method([double], id, (guest, _cls, size) => newFont(guest, `.SFUI-${face}`, size)),
+        ],
+      ),
+    ),
+    ...each(
+      "+systemFontOfSize:weight: +monospacedDigitSystemFontOfSize:weight: +monospacedSystemFontOfSize:weight:",
+      method([double, double], id, weighted),
+    ),
+    "+fontWithName:size:": method([id, double], id, (guest, _cls, name, size) =>
+      named(guest, name, size, "UIFont"),
+    ),
+    "+fontWithDescriptor:size:": method(
+      [id, double],
+      id,
+      (guest, _cls, descriptor, size) =>
+        descriptor &&
+        newFont(guest, font.fontName(guest, descriptor), size || font.pointSize(guest, descriptor)),
+    ),
+    "+preferredFontForTextStyle:": method([id], id, (guest, _cls, style) => styled(guest, style, "UIFont")),
+    "+preferredFontForTextStyle:compatibleWithTraitCollection:": method([id, id], id, (guest, _cls, style) =>
+      styled(guest, style, "UIFont"),
+    ),
+    "+labelFontSize": constant(double, 17),
+    "+buttonFontSize": constant(double, 18),
+    "+systemFontSize": constant(double, 14),
+    "+smallSystemFontSize": constant(double, 12),
+    "-fontWithSize:": resized("UIFont"),
+    "-fontDescriptor": method([], id, described),
+    "-familyName": method([], id, function* (guest, self) {
+      const [family] = (yield* foundation(guest).textOf(font.fontName(guest, self))).split("-");
+      return foundation(guest).string(family.startsWith(".") ? ".AppleSystemUIFont" : family);
+    }),
+    ...Object.fromEntries(
+      Object.entries(METRICS).map(([name, ratio]) => [
+        `-${name}`,
+        method([], double, (guest, self) => ratio * font.pointSize(guest, self)),
+      ]),
+    ),
+    "-isEqual:": method([id], bool, function* (guest, self, other) {
+      if (!isKind(guest, other, "UIFont") || font.pointSize(guest, self) !== font.pointSize(guest, other))
+        return false;
+      return yield* send(
+        guest,
+        font.fontName(guest, self),
+        "isEqual:",
+        [id],
+        bool,
+        font.fontName(guest, other),
+      );
+    }),
+    "-hash": method([], sizeT, (guest, self) => Math.round(Math.abs(font.pointSize(guest, self))) || 0),
+  }),
+});
+
+export const fontClasses: readonly ClassModel[] = [
+  uiFont,
+  modelClass("UIFontDescriptor", "NSObject", {
+    copies: "self",
+    properties: { pointSize: font.pointSize },
+    methods: () => ({
+      "+fontDescriptorWithName:size:": method([id, double], id, (guest, _cls, name, size) =>
+        named(guest, name, size, "UIFontDescriptor"),
+      ),
+      "+preferredFontDescriptorWithTextStyle:": method([id], id, (guest, _cls, style) =>
+        styled(guest, style, "UIFontDescriptor"),
+      ),
+      "-fontDescriptorWithSize:": resized("UIFontDescriptor"),
+      "-fontDescriptorWithSymbolicTraits:": method([uint], id, described),
+      "-fontDescriptorWithDesign:": method([id], id, described),
+      "-postscriptName": method([], id, font.fontName),
+    }),
+  }),
+  // At the default Dynamic Type setting, scaling changes nothing.
+  modelClass("UIFontMetrics", "NSObject", {
+    methods: () => ({
+      "+defaultMetrics": method([], id, newObject),
+      "+metricsForTextStyle:": method([id], id, newObject),
+      "-initForTextStyle:": method([id], id, (_guest, self) => self),
+      "-scaledFontForFont:": method([id], id, (_guest, _self, given) => given),
+      "-scaledValueForValue:": method([double], double, (_guest, _self, given) => given),
+    }),
+  }),
+];
+
+export const uiFontH: Exports = {
+  ...stringConstants(
+    Object.fromEntries(
+      Object.entries(TEXT_STYLES).map(([name, [, code]]) => [
+        `UIFontTextStyle${name}`,
+        `UICTFontTextStyle${code}`,
+      ]),
+    ),
+  ),
+  ...Object.fromEntries(
+    Object.entries(WEIGHTS).map(([name, weight]) => [
+      `UIFontWeight${name}`,
+      hostVariable(double, () => Math.fround(weight)),
+    ]),
+  ),
+};

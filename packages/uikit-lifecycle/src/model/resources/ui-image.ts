@@ -1,0 +1,194 @@
+import { guestReader } from "@premain/app-bundle/plist";
+import {
+  type Address,
+  type Arguments,
+  type ClassModel,
+  type CTypes,
+  cgPoint,
+  cgRect,
+  cgSize,
+  double,
+  foundation,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  id,
+  immediately,
+  int,
+  long,
+  type Methods,
+  method,
+  type Size,
+} from "@premain/phase/guest";
+import { newCgImage, pixelSizeOf } from "../graphics/cg-image.ts";
+import { edgeInsets, ZERO_INSETS, ZERO_SIZE } from "../graphics/geometry.ts";
+import { assume, newObject, noEffect, optionalText, replaceSelf } from "../support/messages.ts";
+import { decodeObject, modelClass } from "../support/model-class.ts";
+import {
+  copyProperties,
+  each,
+  integer,
+  lazy,
+  type Property,
+  properties,
+  readOnly,
+  real,
+  retained,
+  value,
+} from "../support/properties.ts";
+import {
+  bundleOf,
+  coderBundle,
+  findImageFile,
+  type ImageMetrics,
+  measureImage,
+  namedImage,
+} from "./named-assets.ts";
+
+const SYMBOL_SIZE = { width: 20, height: 20 };
+
+/** An image has a size and no pixels. */
+export const image = properties({
+  size: readOnly(value(cgSize, ZERO_SIZE)),
+  scale: readOnly(real(1)),
+  renderingMode: readOnly(integer()),
+  imageOrientation: readOnly(integer()),
+  capInsets: readOnly(value(edgeInsets, ZERO_INSETS)),
+  alignmentRectInsets: readOnly(value(edgeInsets, ZERO_INSETS)),
+  images: readOnly(retained()),
+});
+
+export function newImage(guest: Guest, size: Size, scale: number): Address {
+  const created = newObject(guest, "UIImage");
+  image.size.set(guest, created, size);
+  image.scale.set(guest, created, scale);
+  return created;
+}
+
+const imageFrom = (guest: Guest, metrics: ImageMetrics | undefined): Address =>
+  metrics ? newImage(guest, metrics.size, metrics.scale) : 0;
+
+function* loadNamed(guest: Guest, name: Address, bundle: Address = 0): GuestTask<Address> {
+  const text = yield* optionalText(guest, name);
+  return text ? imageFrom(guest, namedImage(guest, yield* bundleOf(guest, bundle), text)) : 0;
+}
+
+function symbolImage(guest: Guest): Address {
+  assume(guest, `Every system symbol image is taken to exist, and to be ${SYMBOL_SIZE.width} points square.`);
+  return newImage(guest, SYMBOL_SIZE, 1);
+}
+
+function* fromData(guest: Guest, data: Address, scale = 1): GuestTask<Address> {
+  return imageFrom(guest, measureImage(yield* foundation(guest).bytesOf(data), scale));
+}
+
+function* fromFile(guest: Guest, path: Address): GuestTask<Address> {
+  return imageFrom(
+    guest,
+    findImageFile(guest, yield* foundation(guest).textOf(path), guestReader(guest).read),
+  );
+}
+
+function fromCgImage(guest: Guest, source: Address, scale = 1): Address {
+  const { width, height } = pixelSizeOf(guest, source);
+  return newImage(guest, { width: width / (scale || 1), height: height / (scale || 1) }, scale || 1);
+}
+
+/** `+imageWith…` and `-initWith…`. */
+function makers<const P extends CTypes>(
+  ending: string,
+  parameters: P,
+  make: (guest: Guest, ...args: Arguments<P>) => GuestTask<Address>,
+): Methods {
+  return {
+    [`+imageWith${ending}`]: method(parameters, id, (guest, _cls, ...args) => make(guest, ...args)),
+    [`-initWith${ending}`]: method(parameters, id, function* (guest, self, ...args) {
+      const made = yield* make(guest, ...args);
+      if (made === 0) return yield* replaceSelf(guest, self, 0);
+      copyProperties(guest, made, self);
+      return self;
+    }),
+  };
+}
+
+function variantOf(guest: Guest, self: Address): Address {
+  const variant = newObject(guest, "UIImage");
+  copyProperties(guest, self, variant);
+  return variant;
+}
+
+function variantWith<T>(property: Property<T>, ...others: CTypes): HostFunction {
+  return method([property.type, ...others], id, (guest, self, given) => {
+    const variant = variantOf(guest, self);
+    property.set(guest, variant, given);
+    return variant;
+  });
+}
+
+const uiImage = modelClass("UIImage", "NSObject", {
+  copies: "self",
+  properties: {
+    ...image,
+    ...properties({
+      CGImage: readOnly(
+        lazy((guest, self) =>
+          immediately(() => newCgImage(guest, image.size(guest, self), image.scale(guest, self))),
+        ),
+      ),
+    }),
+  },
+  methods: () => ({
+    "+imageNamed:": method([id], id, (guest, _cls, name) => loadNamed(guest, name)),
+    ...each(
+      "+imageNamed:inBundle:compatibleWithTraitCollection: +imageNamed:inBundle:withConfiguration:",
+      method([id, id, id], id, (guest, _cls, name, bundle) => loadNamed(guest, name, bundle)),
+    ),
+    "+systemImageNamed:": method([id], id, symbolImage),
+    "+systemImageNamed:withConfiguration:": method([id, id], id, symbolImage),
+    ...makers("ContentsOfFile:", [id], fromFile),
+    ...makers("Data:", [id], fromData),
+    ...makers("Data:scale:", [id, double], fromData),
+    ...makers("CGImage:", [id], (guest, source) => immediately(() => fromCgImage(guest, source))),
+    ...makers("CGImage:scale:orientation:", [id, double, long], (guest, source, scale) =>
+      immediately(() => fromCgImage(guest, source, scale)),
+    ),
+    "+animatedImageWithImages:duration:": method([id, double], id, function* (guest, _cls, frames) {
+      const [first] = yield* foundation(guest).itemsOf(frames);
+      if (first === undefined) return 0;
+      const animated = variantOf(guest, first);
+      image.images.set(guest, animated, frames);
+      return animated;
+    }),
+    "-imageWithRenderingMode:": variantWith(image.renderingMode),
+    "-imageWithAlignmentRectInsets:": variantWith(image.alignmentRectInsets),
+    "-resizableImageWithCapInsets:": variantWith(image.capInsets),
+    "-resizableImageWithCapInsets:resizingMode:": variantWith(image.capInsets, long),
+    "-stretchableImageWithLeftCapWidth:topCapHeight:": method([long, long], id, variantOf),
+    "-imageWithTintColor:": method([id], id, variantOf),
+    "-imageWithTintColor:renderingMode:": method([id, long], id, variantOf),
+    "-imageFlippedForRightToLeftLayoutDirection": method([], id, variantOf),
+    "-drawAtPoint:": noEffect(cgPoint),
+    "-drawAtPoint:blendMode:alpha:": noEffect(cgPoint, int, double),
+    ...each("-drawInRect: -drawAsPatternInRect:", noEffect(cgRect)),
+    "-drawInRect:blendMode:alpha:": noEffect(cgRect, int, double),
+  }),
+});
+
+export const imageClasses: readonly ClassModel[] = [
+  uiImage,
+  modelClass("UIImageNibPlaceholder", "UIImage", {
+    methods: () => ({
+      "-initWithCoder:": method([id], id, function* (guest, self, coder) {
+        if (yield* decodeObject(guest, coder, "UISystemSymbolResourceName"))
+          return yield* replaceSelf(guest, self, symbolImage(guest));
+        const name = yield* decodeObject(guest, coder, "UIResourceName");
+        const found = yield* loadNamed(guest, name, coderBundle(guest, coder));
+        if (found === 0)
+          foundation(guest).log(
+            `Could not load the "${yield* foundation(guest).textOf(name)}" image referenced from a nib`,
+          );
+        return yield* replaceSelf(guest, self, found);
+      }),
+    }),
+  }),
+];

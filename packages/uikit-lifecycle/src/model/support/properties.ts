@@ -1,0 +1,274 @@
+import {
+  type Address,
+  block,
+  blocks,
+  bool,
+  type CType,
+  double,
+  float,
+  foundation,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  id,
+  immediately,
+  instanceState,
+  long,
+  method,
+  none,
+  objcRuntime,
+} from "@premain/phase/guest";
+import { ask, create } from "./messages.ts";
+
+type Ownership = "value" | "retain" | "copy" | "weak";
+type Hook<T> = (guest: Guest, self: Address) => GuestTask<T>;
+
+/** How a property is stored. A table of these makes a class's accessors and its `initWithCoder:`. */
+export interface Declaration<T> {
+  readonly type: CType<T>;
+  readonly initial: T;
+  readonly ownership: Ownership;
+  /** The key in a nib. A leading `!` marks a flag that is archived as its opposite. */
+  readonly nibKey?: string;
+  readonly readOnly?: boolean;
+  /** Makes the object that the getter gives, and keeps, while none is set. */
+  readonly makeDefault?: Hook<Address>;
+  /** Runs after the setter. */
+  readonly changed?: Hook<void>;
+}
+
+/** A declared property, as models reach it: directly, without a message or a hook. */
+export interface Property<T> extends Declaration<T> {
+  (guest: Guest, self: Address): T;
+  set(guest: Guest, self: Address, value: T): void;
+}
+
+export type PropertyTable = Readonly<Record<string, Property<unknown>>>;
+
+export function value<T>(type: CType<T>, initial: T, nibKey?: string): Declaration<T> {
+  return { type, initial, ownership: "value", nibKey };
+}
+
+export const flag = (initial = false, nibKey?: string): Declaration<boolean> => value(bool, initial, nibKey);
+export const integer = (initial = 0, nibKey?: string): Declaration<number> => value(long, initial, nibKey);
+/** A `CGFloat` or an `NSTimeInterval`. */
+export const real = (initial = 0, nibKey?: string): Declaration<number> => value(double, initial, nibKey);
+/** A C `float`. */
+export const single = (initial = 0, nibKey?: string): Declaration<number> => value(float, initial, nibKey);
+
+const object = (ownership: Ownership, nibKey?: string): Declaration<Address> => ({
+  type: id,
+  initial: 0,
+  ownership,
+  nibKey,
+});
+export const retained = (nibKey?: string): Declaration<Address> => object("retain", nibKey);
+export const copied = (nibKey?: string): Declaration<Address> => object("copy", nibKey);
+export const weak = (nibKey?: string): Declaration<Address> => object("weak", nibKey);
+export const copiedBlock = (): Declaration<Address> => ({ ...object("copy"), type: block });
+
+export function readOnly<T>(declaration: Declaration<T>): Declaration<T> {
+  return { ...declaration, readOnly: true };
+}
+
+export function lazy(makeDefault: Hook<Address>, nibKey?: string): Declaration<Address> {
+  return { ...retained(nibKey), makeDefault };
+}
+
+/** A property that starts as a new instance of a class. */
+export function made(className: string): Declaration<Address> {
+  return lazy((guest) => create(guest, className));
+}
+
+/** A string property that starts as the given text. */
+export function text(initial: string, nibKey?: string): Declaration<Address> {
+  return {
+    ...copied(nibKey),
+    makeDefault: (guest) => immediately(() => foundation(guest).constantString(initial)),
+  };
+}
+
+export function onChange<T>(declaration: Declaration<T>, changed: Hook<void>): Declaration<T> {
+  return { ...declaration, changed };
+}
+
+/** The words of a list that is written as text, to keep long tables short. */
+export function words(list: string): string[] {
+  return list.trim().split(/\s+/);
+}
+
+/** One declaration, or one method, under each of the names in a list. */
+export function each<T>(names: string, entry: T): Record<string, T> {
+  return Object.fromEntries(words(names).map((name) => [name, entry]));
+}
+
+interface Slot {
+  readonly read: () => unknown;
+  readonly owned: Address;
+  /** Whether the app or a nib set it, which an appearance proxy then leaves alone. */
+  explicit?: boolean;
+}
+
+const slotsOf = instanceState(
+  () => new Map<string, Slot>(),
+  (slots) => [...slots.values()].map(({ owned }) => owned).filter(Boolean),
+);
+
+function store(guest: Guest, self: Address, name: string, ownership: Ownership, stored: unknown): void {
+  const objc = objcRuntime(guest);
+  const slots = slotsOf(guest, self);
+  const previous = slots.get(name)?.owned;
+  const read = ownership === "weak" && stored !== 0 ? objc.weak(stored as Address) : () => stored;
+  const owned = ownership === "retain" || ownership === "copy" ? objc.retain(stored as Address) : 0;
+  slots.set(name, { read, owned });
+  // Autoreleasing runs no guest code, so a store needs no task.
+  if (previous) objc.autorelease(previous);
+}
+
+function bind<T>(name: string, declaration: Declaration<T>): Property<T> {
+  const get = (guest: Guest, self: Address): T => {
+    const slot = self === 0 ? undefined : slotsOf(guest, self).get(name);
+    return slot === undefined ? declaration.initial : (slot.read() as T);
+  };
+  const set = (guest: Guest, self: Address, stored: T): void =>
+    store(guest, self, name, declaration.ownership, stored);
+  return Object.assign(get, declaration, { set });
+}
+
+type Bound<Table> = {
+  readonly [Name in keyof Table]: Table[Name] extends Declaration<infer T> ? Property<T> : never;
+};
+
+/** Declares properties by their getters' names. A subclass that declares a name again shares its storage. */
+export function properties<Table extends Record<string, Declaration<unknown>>>(table: Table): Bound<Table> {
+  return Object.fromEntries(
+    Object.entries(table).map(([name, declaration]) => [name, bind(name, declaration)]),
+  ) as Bound<Table>;
+}
+
+/** The object in a property of that name, whichever class declares it. */
+export function storedObject(guest: Guest, self: Address, name: string): Address {
+  return (slotsOf(guest, self).get(name)?.read() as Address | undefined) ?? 0;
+}
+
+export function setStoredObject(guest: Guest, self: Address, name: string, object: Address): void {
+  store(guest, self, name, "retain", object);
+}
+
+export function copyProperties(guest: Guest, from: Address, to: Address): void {
+  for (const [name, slot] of slotsOf(guest, from)) {
+    objcRuntime(guest).retain(slot.owned);
+    slotsOf(guest, to).set(name, { ...slot });
+  }
+}
+
+function setterOf(getter: string): string {
+  const name = getter.replace(/^is(?=[A-Z])(?!AccessibilityElement)/, "");
+  return `set${name[0].toUpperCase()}${name.slice(1)}:`;
+}
+
+export function wasSetExplicitly(guest: Guest, self: Address, setter: string): boolean {
+  return [...slotsOf(guest, self)].some(([name, { explicit }]) => explicit && setterOf(name) === setter);
+}
+
+/** What a property's setter does: copies the value if it is declared to, stores it and runs the hook. */
+export function* assign<T>(
+  guest: Guest,
+  self: Address,
+  name: string,
+  declaration: Declaration<T>,
+  given: T,
+): GuestTask {
+  let stored: unknown = given;
+  if (declaration.ownership === "copy" && given !== 0) {
+    const original = given as Address;
+    const copy = yield* declaration.type === block
+      ? blocks(guest).copy(original)
+      : ask(guest, original, "copy");
+    stored = objcRuntime(guest).autorelease(copy);
+  }
+  store(guest, self, name, declaration.ownership, stored);
+  Object.assign(slotsOf(guest, self).get(name) ?? {}, { explicit: true });
+  if (declaration.changed) yield* declaration.changed(guest, self);
+}
+
+/** What a property's getter gives, once its default has been made. */
+export function* lazyValue<T>(guest: Guest, self: Address, property: Property<T>): GuestTask<T> {
+  if (property.makeDefault && property(guest, self) === 0)
+    property.set(guest, self, (yield* property.makeDefault(guest, self)) as T);
+  return property(guest, self);
+}
+
+export function accessors(table: PropertyTable): Record<string, HostFunction> {
+  const methods: Record<string, HostFunction> = {};
+  for (const [name, property] of Object.entries(table)) {
+    const { type, makeDefault } = property;
+    methods[`-${name}`] = method(
+      [],
+      type,
+      makeDefault ? (guest, self) => lazyValue(guest, self, property) : property,
+    );
+    if (!property.readOnly)
+      methods[`-${setterOf(name)}`] = method([type], none, (guest, self, given) =>
+        assign(guest, self, name, property, given),
+      );
+  }
+  return methods;
+}
+
+/** The slot of a property that has a value for each control state, bar position or the like. */
+export function keyedSlot(name: string, ...keys: number[]): string {
+  return `${name} ${keys.join(" ")}`;
+}
+
+/**
+ * Accessors for a property with integer keys, from its getter: `titleForState:` also gives `setTitle:forState:`.
+ * With `fallsBack`, a key that has no value gives that of key 0, as a control's normal state does.
+ */
+export function keyedAccessors<T>(
+  getter: string,
+  declaration: Declaration<T>,
+  fallsBack = false,
+): Record<string, HostFunction> {
+  const [name, keyLabels] = getter.split(/For(?=[A-Z]\w*:)/);
+  const keyTypes = getter
+    .split(":")
+    .slice(1)
+    .map(() => long);
+  return {
+    [`-${getter}`]: method(keyTypes, declaration.type, (guest, self, ...keys) => {
+      const read = (at: number[]): T => bind(keyedSlot(name, ...at), declaration)(guest, self);
+      return read(keys) || (fallsBack ? read([0]) : read(keys));
+    }),
+    [`-${setterOf(name)}for${keyLabels}`]: method(
+      [declaration.type, ...keyTypes],
+      none,
+      (guest, self, given, ...keys) => assign(guest, self, keyedSlot(name, ...keys), declaration, given),
+    ),
+  };
+}
+
+/** `setValue:animated:` and the like, which store as the plain setters do. */
+export function animatedSetters(table: PropertyTable, names: string): Record<string, HostFunction> {
+  return Object.fromEntries(
+    words(names).map((name) => [
+      `-${setterOf(name)}animated:`,
+      method([table[name].type, bool], none, (guest, self, given) =>
+        assign(guest, self, name, table[name], given),
+      ),
+    ]),
+  );
+}
+
+/** An initializer that stores its arguments in these properties. */
+export function initWith(table: PropertyTable, ...names: string[]): HostFunction {
+  return method(
+    names.map((name) => table[name].type),
+    id,
+    function* (guest, self, ...given) {
+      for (const [index, name] of names.entries())
+        yield* assign(guest, self, name, table[name], given[index]);
+      return self;
+    },
+  );
+}

@@ -1,0 +1,158 @@
+import {
+  type Address,
+  block,
+  bool,
+  type CType,
+  double,
+  float,
+  foundation,
+  type Guest,
+  type GuestTask,
+  guestState,
+  type HostFunction,
+  id,
+  long,
+  type Methods,
+  method,
+  none,
+  objcRuntime,
+  ptr,
+  sel,
+  sizeT,
+} from "@premain/phase/guest";
+import { afterAnimation } from "../quartz/ca-animation.ts";
+import { completionOf, noEffect, runBlock, tell, tellValue } from "../support/messages.ts";
+import { each } from "../support/properties.ts";
+import { view } from "./view-state.ts";
+
+const Option = { repeat: 1 << 3, showHideTransitionViews: 1 << 8 } as const;
+
+/** What `beginAnimations:context:` starts. */
+interface AnimationContext {
+  readonly name: Address;
+  readonly context: Address;
+  duration: number;
+  delay: number;
+  delegate: Address;
+  didStop: Address;
+}
+
+const state = guestState(() => ({ isEnabled: true, open: [] as AnimationContext[] }));
+
+/** The changes take effect at once, as they do on a device's model layers. Only the completion waits. */
+function* animate(
+  guest: Guest,
+  seconds: number,
+  options: number,
+  changes: Address,
+  completion: Address,
+): GuestTask {
+  const finished = yield* completionOf(guest, completion);
+  yield* runBlock(guest, changes);
+  afterAnimation(
+    guest,
+    options & Option.repeat ? Number.POSITIVE_INFINITY : seconds * Number(state(guest).isEnabled),
+    finished,
+  );
+}
+
+function commitAnimations(guest: Guest): void {
+  const ended = state(guest).open.pop();
+  if (ended === undefined) return;
+  const objc = objcRuntime(guest);
+  const { name, context, duration, delay, delegate, didStop } = ended;
+  afterAnimation(guest, duration + delay, function* () {
+    if (didStop !== 0)
+      yield* tell(guest, delegate, objc.selectorName(didStop), name, foundation(guest).number(true), context);
+    yield* objc.release(name);
+    yield* objc.release(delegate);
+  });
+}
+
+function setsOnOpenContext(
+  key: "duration" | "delay" | "didStop" | "delegate",
+  type: CType<number>,
+): HostFunction {
+  return method([type], none, (guest, _cls, given) => {
+    const open = state(guest).open.at(-1);
+    if (open) open[key] = type === id ? objcRuntime(guest).retain(given) : given;
+  });
+}
+
+export const animationMethods = (): Methods => ({
+  "+animateWithDuration:animations:": method([double, block], none, (guest, _cls, duration, changes) =>
+    animate(guest, duration, 0, changes, 0),
+  ),
+  "+animateWithDuration:animations:completion:": method(
+    [double, block, block],
+    none,
+    (guest, _cls, duration, ...rest) => animate(guest, duration, 0, ...rest),
+  ),
+  ...each(
+    "+animateWithDuration:delay:options:animations:completion: +animateKeyframesWithDuration:delay:options:animations:completion:",
+    method([double, double, sizeT, block, block], none, (guest, _cls, duration, delay, ...rest) =>
+      animate(guest, duration + delay, ...rest),
+    ),
+  ),
+  "+animateWithDuration:delay:usingSpringWithDamping:initialSpringVelocity:options:animations:completion:":
+    method(
+      [double, double, double, double, sizeT, block, block],
+      none,
+      (guest, _cls, duration, delay, _damping, _velocity, ...rest) =>
+        animate(guest, duration + delay, ...rest),
+    ),
+  "+addKeyframeWithRelativeStartTime:relativeDuration:animations:": method(
+    [double, double, block],
+    none,
+    (guest, _cls, _start, _length, changes) => runBlock(guest, changes),
+  ),
+  "+transitionWithView:duration:options:animations:completion:": method(
+    [id, double, sizeT, block, block],
+    none,
+    (guest, _cls, _view, ...rest) => animate(guest, ...rest),
+  ),
+  "+transitionFromView:toView:duration:options:completion:": method(
+    [id, id, double, sizeT, block],
+    none,
+    function* (guest, _cls, from, to, duration, options, completion) {
+      if (options & Option.showHideTransitionViews) {
+        yield* tellValue(guest, from, "setHidden:", bool, true);
+        yield* tellValue(guest, to, "setHidden:", bool, false);
+      } else {
+        yield* tell(guest, view.superview(guest, from), "addSubview:", to);
+        yield* tell(guest, from, "removeFromSuperview");
+      }
+      yield* animate(guest, duration, options, 0, completion);
+    },
+  ),
+  "+performWithoutAnimation:": method([block], none, function* (guest, _cls, changes) {
+    const { isEnabled } = state(guest);
+    state(guest).isEnabled = false;
+    yield* runBlock(guest, changes);
+    state(guest).isEnabled = isEnabled;
+  }),
+  "+areAnimationsEnabled": method([], bool, (guest) => state(guest).isEnabled),
+  "+setAnimationsEnabled:": method([bool], none, (guest, _cls, isEnabled) => {
+    state(guest).isEnabled = isEnabled;
+  }),
+
+  "+beginAnimations:context:": method([id, ptr], none, (guest, _cls, name, context) => {
+    state(guest).open.push({
+      name: objcRuntime(guest).retain(name),
+      context,
+      duration: 0.2,
+      delay: 0,
+      delegate: 0,
+      didStop: 0,
+    });
+  }),
+  "+commitAnimations": method([], none, commitAnimations),
+  "+setAnimationDuration:": setsOnOpenContext("duration", double),
+  "+setAnimationDelay:": setsOnOpenContext("delay", double),
+  "+setAnimationDelegate:": setsOnOpenContext("delegate", id),
+  "+setAnimationDidStopSelector:": setsOnOpenContext("didStop", sel),
+  "+setAnimationCurve:": noEffect(long),
+  "+setAnimationRepeatCount:": noEffect(float),
+  ...each("+setAnimationBeginsFromCurrentState: +setAnimationRepeatAutoreverses:", noEffect(bool)),
+  "+setAnimationTransition:forView:cache:": noEffect(long, id, bool),
+});

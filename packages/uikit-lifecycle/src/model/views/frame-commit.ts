@@ -1,0 +1,81 @@
+import {
+  type Address,
+  cgRect,
+  type Guest,
+  type GuestTask,
+  id,
+  type Methods,
+  method,
+  none,
+} from "@premain/phase/guest";
+import { tellIsAppearing } from "../controllers/appearance.ts";
+import { withContext } from "../graphics/cg-context.ts";
+import { endImplicitTransaction } from "../quartz/ca-animation.ts";
+import { displayTree, layer, layoutTree } from "../quartz/layer-tree.ts";
+import { checkDepth } from "../support/limits.ts";
+import { callBack, noEffect } from "../support/messages.ts";
+import { each } from "../support/properties.ts";
+import { afterCommit, boundsOf, layerOf, needLayout, subviews, view, viewLinks } from "./view-state.ts";
+import { visibleWindows } from "./window-state.ts";
+
+function* updateOwnConstraints(guest: Guest, self: Address): GuestTask {
+  if (!view.needsUpdateConstraints(guest, self)) return;
+  // A controller's default `updateViewConstraints` passes the message on to its view.
+  const owner = viewLinks.owningController(guest, self);
+  yield* callBack(guest, owner || self, owner ? "updateViewConstraints" : "updateConstraints", [], none);
+  view.needsUpdateConstraints.set(guest, self, false);
+}
+
+/** Subviews come before their superview. Another controller's views wait for its own layout. */
+function* updateConstraints(guest: Guest, self: Address, depth = 0): GuestTask {
+  checkDepth(depth);
+  for (const child of subviews.snapshot(guest, self)) {
+    if (viewLinks.owningController(guest, child) === 0) yield* updateConstraints(guest, child, depth + 1);
+  }
+  yield* updateOwnConstraints(guest, self);
+}
+
+function* layOut(guest: Guest, self: Address): GuestTask {
+  const owner = viewLinks.owningController(guest, self);
+  yield* tellIsAppearing(guest, owner);
+  yield* updateConstraints(guest, self);
+  yield* callBack(guest, owner, "viewWillLayoutSubviews", [], none);
+  // What the controller has just changed is laid out now, and needs no pass of its own.
+  layer.needsLayout.set(guest, layerOf(guest, self), false);
+  yield* callBack(guest, self, "layoutSubviews", [], none);
+  yield* callBack(guest, owner, "viewDidLayoutSubviews", [], none);
+}
+
+/** What Core Animation does before the run loop sleeps: lays out, then draws, whatever is dirty on screen. */
+export function* commitFrame(guest: Guest): GuestTask {
+  for (const window of visibleWindows(guest)) yield* layoutTree(guest, layerOf(guest, window));
+  for (const window of visibleWindows(guest)) yield* displayTree(guest, layerOf(guest, window));
+  endImplicitTransaction(guest);
+}
+
+export function* runAfterCommit(guest: Guest): GuestTask {
+  for (const work of afterCommit(guest).splice(0)) yield* work();
+}
+
+const needDisplay = (guest: Guest, self: Address): void =>
+  layer.needsDisplay.set(guest, layerOf(guest, self), true);
+
+export const viewUpdateMethods = (): Methods => ({
+  "-setNeedsLayout": method([], none, (guest, self) =>
+    layer.needsLayout.set(guest, layerOf(guest, self), true),
+  ),
+  "-layoutIfNeeded": method([], none, (guest, self) => layoutTree(guest, layerOf(guest, self))),
+  "-layoutSublayersOfLayer:": method([id], none, layOut),
+  "-setNeedsUpdateConstraints": method([], none, function* (guest, self) {
+    view.needsUpdateConstraints.set(guest, self, true);
+    yield* needLayout(guest, self);
+  }),
+  "-updateConstraintsIfNeeded": method([], none, (guest, self) => updateConstraints(guest, self)),
+  "-setNeedsDisplay": method([], none, needDisplay),
+  "-setNeedsDisplayInRect:": method([cgRect], none, needDisplay),
+  "-drawLayer:inContext:": method([id, id], none, (guest, self, _layer, context) =>
+    withContext(guest, context, callBack(guest, self, "drawRect:", [cgRect], none, boundsOf(guest, self))),
+  ),
+  "-drawRect:": noEffect(cgRect),
+  ...each("-layoutSubviews -updateConstraints", noEffect()),
+});

@@ -1,0 +1,98 @@
+import {
+  type Address,
+  cgRect,
+  type Guest,
+  type GuestTask,
+  guestState,
+  type Rect,
+} from "@premain/phase/guest";
+import { ZERO_RECT } from "../graphics/geometry.ts";
+import { frameOf, layer } from "../quartz/layer-tree.ts";
+import { checkDepth } from "../support/limits.ts";
+import { createWith, isKind, newObject, tell, tellValue } from "../support/messages.ts";
+import { objectList } from "../support/object-list.ts";
+import { flag, integer, properties, readOnly, retained, weak } from "../support/properties.ts";
+
+export const Autoresizing = {
+  left: 1,
+  width: 2,
+  right: 4,
+  top: 8,
+  height: 16,
+  bottom: 32,
+  fill: 18,
+} as const;
+
+/** The properties of `UIView` that layout depends on. */
+export const view = properties({
+  superview: readOnly(weak()),
+  autoresizingMask: integer(0, "UIAutoresizingMask"),
+  autoresizesSubviews: flag(true, "UIAutoresizeSubviews"),
+  translatesAutoresizingMaskIntoConstraints: flag(
+    true,
+    "!UIViewDoesNotTranslateAutoresizingMaskIntoConstraints",
+  ),
+  needsUpdateConstraints: readOnly(flag(true)),
+  tag: integer(0, "UITag"),
+});
+
+export const viewLinks = properties({ backingLayer: retained(), owningController: weak() });
+export const subviews = objectList();
+
+export function adoptLayer(guest: Guest, self: Address, backing: Address): Address {
+  viewLinks.backingLayer.set(guest, self, backing);
+  layer.delegate.set(guest, backing, self);
+  layer.needsLayout.set(guest, backing, true);
+  layer.needsDisplay.set(guest, backing, true);
+  return backing;
+}
+
+/** A view's geometry lives in its layer. A view whose initializer has not made one gets a plain one. */
+export function layerOf(guest: Guest, self: Address): Address {
+  return (
+    self && (viewLinks.backingLayer(guest, self) || adoptLayer(guest, self, newObject(guest, "CALayer")))
+  );
+}
+
+export const boundsOf = (guest: Guest, self: Address): Rect => layer.bounds(guest, layerOf(guest, self));
+export const viewFrame = (guest: Guest, self: Address): Rect => frameOf(guest, layerOf(guest, self));
+
+/** Both go by message, since apps override them. */
+export const place = (guest: Guest, self: Address, frame: Rect): GuestTask =>
+  tellValue(guest, self, "setFrame:", cgRect, frame);
+export const needLayout = (guest: Guest, self: Address): GuestTask => tell(guest, self, "setNeedsLayout");
+
+/** A view and its superviews, nearest first. */
+export function lineage(guest: Guest, self: Address): Address[] {
+  const chain: Address[] = [];
+  for (let current = self; current !== 0; current = view.superview(guest, current))
+    checkDepth(chain.push(current));
+  return chain;
+}
+
+/** The window that a view is in, or is. */
+export function windowOf(guest: Guest, self: Address): Address {
+  const root = lineage(guest, self).at(-1) ?? 0;
+  return isKind(guest, root, "UIWindow") ? root : 0;
+}
+
+export function createView(guest: Guest, cls: string | Address, frame: Rect = ZERO_RECT): GuestTask<Address> {
+  return createWith(guest, cls, "initWithFrame:", [cgRect], frame);
+}
+
+/** Makes the part of a control that a property such as `titleLabel` gives. */
+export function subviewOfClass(className: string): (guest: Guest, self: Address) => GuestTask<Address> {
+  return function* (guest, self) {
+    const part = yield* createView(guest, className);
+    yield* tell(guest, self, "addSubview:", part);
+    return part;
+  };
+}
+
+/** Work that waits for the next frame to be committed, such as `viewDidAppear:`. */
+export const afterCommit: (guest: Guest) => (() => GuestTask)[] = guestState(() => []);
+
+/** Whether constraints, which are not solved, decide the frame of a view or of one of its superviews. */
+export function isConstrained(guest: Guest, self: Address): boolean {
+  return lineage(guest, self).some((step) => !view.translatesAutoresizingMaskIntoConstraints(guest, step));
+}
