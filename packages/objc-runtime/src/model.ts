@@ -10,7 +10,7 @@ import {
   objcRuntime,
   provide,
 } from "@premain/phase/guest";
-import { nsObject } from "./classes/ns-object.ts";
+import { nsObject, swiftObject } from "./classes/ns-object.ts";
 import { protocolClass, systemObjectClasses } from "./classes/system-objects.ts";
 import { arcFunctions } from "./headers/arc.ts";
 import { classLookupFunctions } from "./headers/class-lookup.ts";
@@ -76,7 +76,7 @@ export const model: LibraryModel = {
     shortcutFunctions,
     syncFunctions,
   ],
-  classes: [nsObject, protocolClass, ...systemObjectClasses],
+  classes: [nsObject, swiftObject, protocolClass, ...systemObjectClasses],
   fallback: bindClassSymbol,
   attach(guest) {
     provide(guest, objcRuntime, createService(guest));

@@ -18,7 +18,7 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { methodImplementation } from "../headers/methods.ts";
-import { classAt, classOf } from "../runtime/classes.ts";
+import { classAt, classOf, classOrNil } from "../runtime/classes.ts";
 import { abortUnrecognized } from "../runtime/forwarding.ts";
 import { send } from "../runtime/messaging.ts";
 import { usesBuiltIn } from "../runtime/methods.ts";
@@ -35,6 +35,7 @@ import {
 } from "../runtime/references.ts";
 import type { RuntimeClass } from "../runtime/runtime-class.ts";
 import { selectors } from "../runtime/selectors.ts";
+import { ALLOCATION } from "../runtime/system-names.ts";
 
 const zone = pointerType("^{_NSZone=}");
 const imp = pointerType("^?");
@@ -49,7 +50,7 @@ function* apparentClass(guest: Guest, self: Address): GuestTask<RuntimeClass | u
   const cls = classOf(guest, self);
   if (cls.isMeta || usesBuiltIn(guest, cls, "class")) return cls;
   const apparent = yield* send(guest, self, "class", [], objcClass);
-  return apparent === 0 ? undefined : classAt(guest, apparent);
+  return classOrNil(guest, apparent);
 }
 
 function conforms(guest: Guest, cls: RuntimeClass | undefined, protocol: Address): boolean {
@@ -191,4 +192,12 @@ export const nsObject: ClassModel = {
   name: "NSObject",
   protocols: ["NSObject"],
   methods: () => ({ ...signed("-", instanceMethods()), ...signed("+", classMethods()) }),
+};
+
+/** The root of pure Swift classes. Code that goes through all classes asks them what it asks NSObject's subclasses. */
+export const swiftObject: ClassModel = {
+  name: "_TtCs12_SwiftObject",
+  category: "Reflection",
+  methods: () =>
+    signed("+", Object.fromEntries(Object.entries(classMethods()).filter(([name]) => !ALLOCATION.has(name)))),
 };

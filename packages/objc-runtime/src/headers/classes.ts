@@ -19,6 +19,7 @@ import { flushAllCaches } from "../runtime/caches.ts";
 import {
   classAt,
   classOf,
+  classOrNil,
   classTable,
   createClass,
   removeClass,
@@ -47,7 +48,7 @@ function className(guest: Guest, cls: RuntimeClass | undefined): Address {
 
 function allocateClassPair(guest: Guest, superclass: Address, name: Address, extraBytes: number): Address {
   const text = guest.memory.cString(name);
-  const parent = superclass === 0 ? undefined : classAt(guest, superclass);
+  const parent = classOrNil(guest, superclass);
   if (classNamed(guest, text) || parent?.isMeta || parent?.identity.underConstruction) return 0;
   const cls = createClass(guest, { name: text, superclass: parent, origin: "dynamic", extraBytes });
   cls.identity.underConstruction = true;
@@ -98,15 +99,13 @@ function duplicateClass(guest: Guest, address: Address, name: Address, extraByte
 
 /** Describing classes, and making them. */
 export const classFunctions: Exports = {
-  class_getName: hostFunction([objcClass], ptr, (guest, cls) =>
-    className(guest, cls === 0 ? undefined : classAt(guest, cls)),
-  ),
+  class_getName: hostFunction([objcClass], ptr, (guest, cls) => className(guest, classOrNil(guest, cls))),
   object_getClassName: hostFunction([id], ptr, (guest, object) =>
     className(guest, object === 0 ? undefined : classOf(guest, object)),
   ),
   class_isMetaClass: hostFunction([objcClass], bool, (guest, cls) => cls !== 0 && classAt(guest, cls).isMeta),
   class_getSuperclass: hostFunction([objcClass], objcClass, (guest, address) => {
-    const cls = address === 0 ? undefined : classAt(guest, address);
+    const cls = classOrNil(guest, address);
     notePlaceholder(guest, cls);
     return cls?.superclass?.address ?? 0;
   }),
@@ -127,7 +126,7 @@ export const classFunctions: Exports = {
     return alignedInstanceSize(guest, cls);
   }),
   class_getVersion: hostFunction([objcClass], int, (guest, address) => {
-    const cls = address === 0 ? undefined : classAt(guest, address);
+    const cls = classOrNil(guest, address);
     return cls ? (versions(guest).get(cls) ?? (cls.isMeta ? METACLASS_VERSION : 0)) : 0;
   }),
   class_setVersion: hostFunction([objcClass, int], none, (guest, cls, version) => {

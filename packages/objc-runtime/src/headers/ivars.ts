@@ -17,9 +17,10 @@ import {
   uint8,
   uint64,
 } from "@premain/phase/guest";
-import { classAt, classOf, instanceSize } from "../runtime/classes.ts";
+import { classAt, classOf, classOrNil, instanceSize } from "../runtime/classes.ts";
 import { addIvar, ivarOffset, ivarsOf, ownershipOf } from "../runtime/ivars.ts";
 import { allocatePointers, IvarField, ReadOnlyField, stringAt } from "../runtime/layout.ts";
+import { notePartialList } from "../runtime/probes.ts";
 import { storeStrong } from "../runtime/references.ts";
 import { assume } from "../runtime/reporting.ts";
 import type { RuntimeClass } from "../runtime/runtime-class.ts";
@@ -89,7 +90,7 @@ function createIvar(
   type: Address,
 ): boolean {
   const { memory, heap } = guest;
-  const cls = address === 0 ? undefined : classAt(guest, address);
+  const cls = classOrNil(guest, address);
   if (!cls?.identity.underConstruction || cls.isMeta || size >= 2 ** 32) return false;
   if (name !== 0 && ownIvar(guest, cls, memory.cString(name))) return false;
   const offset = alignUp(instanceSize(memory, cls), 2 ** alignment);
@@ -112,7 +113,7 @@ const layoutGetter = (field: number): HostFunction =>
 
 const layoutSetter = (field: number): HostFunction =>
   hostFunction([objcClass, ptr], none, (guest, address, layout) => {
-    const cls = address === 0 ? undefined : classAt(guest, address);
+    const cls = classOrNil(guest, address);
     if (cls?.identity.underConstruction)
       guest.memory.setPointer(cls.readOnly + field, layout && keepString(guest, layout));
   });
@@ -128,9 +129,11 @@ export const ivarFunctions: Exports = {
     ptr,
     (guest, cls, name) => cls && findIvar(guest, classAt(guest, cls).meta, name),
   ),
-  class_copyIvarList: hostFunction([objcClass, ptr], ptr, (guest, cls, count) =>
-    copyOut(guest, cls === 0 ? [] : ivarsOf(guest, classAt(guest, cls)), count),
-  ),
+  class_copyIvarList: hostFunction([objcClass, ptr], ptr, (guest, address, count) => {
+    const cls = classOrNil(guest, address);
+    if (cls) notePartialList(guest, cls, "ivars");
+    return copyOut(guest, cls ? ivarsOf(guest, cls) : [], count);
+  }),
   class_addIvar: hostFunction([objcClass, ptr, sizeT, uint8, ptr], bool, createIvar),
   class_getIvarLayout: layoutGetter(ReadOnlyField.ivarLayout),
   class_getWeakIvarLayout: layoutGetter(ReadOnlyField.weakIvarLayout),

@@ -15,15 +15,14 @@ import {
   sizeT,
   uint,
 } from "@premain/phase/guest";
-import { classAt, classOf } from "../runtime/classes.ts";
+import { classAt, classOf, classOrNil } from "../runtime/classes.ts";
 import { splitSignature } from "../runtime/encodings.ts";
 import { initialize } from "../runtime/initialize.ts";
 import { allocatePointers } from "../runtime/layout.ts";
 import { BLOCK_INVOKE, blockTrampolineCode } from "../runtime/message-code.ts";
 import { forwardingAddress } from "../runtime/messaging.ts";
 import { allMethods, handleOf, methodAt, ownMethod, typesOf } from "../runtime/methods.ts";
-import { probeMethod, probeResponds } from "../runtime/probes.ts";
-import { assume } from "../runtime/reporting.ts";
+import { notePartialList, probeMethod, probeResponds } from "../runtime/probes.ts";
 import type { RuntimeClass } from "../runtime/runtime-class.ts";
 import { selectors } from "../runtime/selectors.ts";
 import {
@@ -139,9 +138,8 @@ export const methodFunctions: Exports = {
   class_respondsToSelector: respondsToSelector,
   class_respondsToMethod: respondsToSelector,
   class_copyMethodList: hostFunction([objcClass, ptr], ptr, (guest, address, count) => {
-    const cls = address === 0 ? undefined : classAt(guest, address);
-    if (cls?.isSystem)
-      assume(guest, "The method list of a system class has only the methods that are modelled");
+    const cls = classOrNil(guest, address);
+    if (cls) notePartialList(guest, cls, "methods");
     return copyOut(guest, cls ? allMethods(guest, cls).map((method) => handleOf(guest, method)) : [], count);
   }),
   class_addMethod: hostFunction(

@@ -22,6 +22,7 @@ import {
   ReadOnlyField,
   stringAt,
 } from "../runtime/layout.ts";
+import { notePartialList } from "../runtime/probes.ts";
 import type { RuntimeClass } from "../runtime/runtime-class.ts";
 import { keepString, lastingString } from "../runtime/strings.ts";
 import { copyOut } from "./copy-out.ts";
@@ -31,6 +32,7 @@ const added = guestState(() => new WeakMap<RuntimeClass, Address[]>());
 
 function propertiesOf(guest: Guest, cls: RuntimeClass): Address[] {
   const { memory } = guest;
+  notePartialList(guest, cls, "properties");
   const categoryFields = cls.identity.categories
     .filter(({ hasClassProperties }) => hasClassProperties || !cls.isMeta)
     .map(

@@ -63,7 +63,10 @@ interface Claim {
   readonly method: string;
 }
 
-/** One finding for each pair of categories that give a class the same methods. The one attached last wins. */
+/**
+ * One finding for each pair of categories that give a class the same methods, but one for all the categories of a
+ * library that is linked twice. The one attached last wins.
+ */
 export function categoryClashes(process: ProcessMetadata, tables: readonly ImageObjc[]): Diagnostic[] {
   const claims = new Map<string, Claim[]>();
   for (const { image } of tables.filter(({ incomplete }) => !incomplete)) {
@@ -83,18 +86,17 @@ export function categoryClashes(process: ProcessMetadata, tables: readonly Image
   for (const rivals of claims.values()) {
     const winner = rivals[rivals.length - 1];
     for (const loser of rivals.slice(0, -1)) {
-      append(
-        pairs,
-        [winner.className, loser.image, loser.category, winner.image, winner.category].join("\0"),
-        { loser, winner },
-      );
+      const linkedTwice = loser.category === winner.category && loser.image !== winner.image;
+      const names = linkedTwice ? [] : [winner.className, loser.category, winner.category];
+      append(pairs, [loser.image, winner.image, ...names].join("\0"), { loser, winner });
     }
   }
-  const place = ({ className, category, image }: Claim): string =>
-    `${className}(${category}) in ${process.images[image].name}`;
   return [...pairs.values()].map((clashes) => {
     const [{ loser, winner }] = clashes;
-    const methods = listSome(clashes.map((clash) => methodName(clash.winner.method, winner.className)));
+    const methods = listSome(clashes.map((clash) => methodName(clash.winner.method, clash.winner.className)));
+    const oneClass = clashes.every((clash) => clash.winner.className === winner.className);
+    const place = ({ className, category, image }: Claim): string =>
+      `${oneClass ? `${className}(${category}) in ` : ""}${process.images[image].name}`;
     return {
       code: "category-clash",
       severity: "warning",

@@ -71,6 +71,10 @@ export function classAt(guest: Guest, address: Address, instance: Address = 0): 
   return classAt(guest, base).meta;
 }
 
+export function classOrNil(guest: Guest, address: Address): RuntimeClass | undefined {
+  return address === 0 ? undefined : classAt(guest, address);
+}
+
 export function classOf(guest: Guest, object: Address): RuntimeClass {
   return classAt(guest, guest.memory.pointer(object), object);
 }

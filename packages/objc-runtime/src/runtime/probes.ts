@@ -88,3 +88,14 @@ export function isSubclass(guest: Guest, cls: RuntimeClass | undefined, other: A
   if (placeholder && other !== 0 && classAt(guest, other).isSystem) notePlaceholder(guest, placeholder);
   return false;
 }
+
+/** For a list of a class's members. NSObject's own are known, except for the methods that frameworks add. */
+export function notePartialList(
+  guest: Guest,
+  cls: RuntimeClass,
+  members: "methods" | "properties" | "ivars",
+): void {
+  if (cls.isSystem && (cls.base.superclass || members === "methods")) {
+    assume(guest, `The list of a system class's ${members} has only those that are modelled`);
+  }
+}
