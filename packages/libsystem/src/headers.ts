@@ -1,5 +1,6 @@
 import type { Exports } from "@premain/phase/guest";
-import { commonCrypto } from "./crypto/common-crypto.ts";
+import { commonCryptor } from "./crypto/cryptor.ts";
+import { commonDigests } from "./crypto/digests.ts";
 import { uuidHeader } from "./crypto/uuid.ts";
 import { ctypeHeader } from "./locale/ctype.ts";
 import { multibyteHeader } from "./locale/multibyte.ts";
@@ -33,6 +34,7 @@ import { sortHeader } from "./stdlib/sort.ts";
 import { zonesHeader } from "./stdlib/zones.ts";
 import { checkedHeader } from "./string/checked.ts";
 import { errorsHeader } from "./string/errors.ts";
+import { stringMachineCode } from "./string/machine-code.ts";
 import { memoryHeader } from "./string/memory.ts";
 import { libgenHeader } from "./string/paths.ts";
 import { stringHeader } from "./string/string.ts";
@@ -43,6 +45,7 @@ import { limitsHeader } from "./system/limits.ts";
 import { loggingHeader } from "./system/logging.ts";
 import { machHeader } from "./system/mach.ts";
 import { networkHeader } from "./system/network.ts";
+import { notifyHeader } from "./system/notify.ts";
 import { processesHeader } from "./system/processes.ts";
 import { signalHeader } from "./system/signal-header.ts";
 import { socketHeader } from "./system/sockets.ts";
@@ -58,7 +61,8 @@ export const cHeaders: readonly Exports[] = [
   availabilityCheck,
   checkedHeader,
   clocksHeader,
-  commonCrypto,
+  commonCryptor,
+  commonDigests,
   compilerRuntime,
   conversionHeader,
   ctypeHeader,
@@ -83,6 +87,7 @@ export const cHeaders: readonly Exports[] = [
   memoryHeader,
   multibyteHeader,
   networkHeader,
+  notifyHeader,
   processesHeader,
   randomHeader,
   regexHeader,
@@ -99,6 +104,7 @@ export const cHeaders: readonly Exports[] = [
   stdioTransfers,
   stdioWide,
   stringHeader,
+  stringMachineCode,
   sysctlHeader,
   usersHeader,
   uuidHeader,

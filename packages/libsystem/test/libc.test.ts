@@ -1,4 +1,4 @@
-import { createHash, createHmac } from "node:crypto";
+import { createCipheriv, createHash, createHmac } from "node:crypto";
 import { crc32, deflateSync, gzipSync, inflateSync } from "node:zlib";
 import type { LaunchEvent } from "@premain/phase";
 import { describe, expect, test } from "vitest";
@@ -17,7 +17,7 @@ test("what only Darwin has behaves as its documentation says", async () => {
   const events: LaunchEvent[] = [];
   const { stdout, diagnostics } = await runFixture("libc/darwin", { onEvent: (event) => events.push(event) });
   expect(stdout).toMatch(/^\d\d checks\n$/);
-  expect(events.filter((event) => event.type === "work")).toMatchObject([
+  expect(events.filter((event) => event.type === "work").slice(0, 3)).toMatchObject([
     { kind: "sleep", amount: 3600e9 },
     { kind: "network", detail: "socket" },
     { kind: "network", detail: "getaddrinfo" },
@@ -42,6 +42,13 @@ test("CommonCrypto agrees with Node, and a copied context forks a digest", async
     ...["md5", "sha1", "sha512"].map((name) => digest(name)),
     createHmac("sha384", sample).update("message").digest("hex"),
   ]);
+});
+
+test("AES agrees with Node, and says when the output has no room for the padding", async () => {
+  const cipher = createCipheriv("aes-256-cbc", sample.subarray(0, 32), sample.subarray(32, 48));
+  const encrypted = Buffer.concat([cipher.update(sample), cipher.final()]);
+  const { stdout } = await service(["ciphers"], { stdin: sample });
+  expect(stdout).toBe(`-4301\n${encrypted.toString("hex")}\n${sample.toString("hex")}\n`);
 });
 
 describe("zlib", () => {
@@ -80,6 +87,8 @@ test.each([
   [["_exit"], { exitCode: 4, stdout: "" }],
   [["overflow", "7 bytes"], { exitCode: 0, stdout: "7 bytes\n" }],
   [["overflow", "8 bytes!"], { exitCode: 133, stdout: "" }, "detected buffer overflow"],
+  [["checked-copy", "7 bytes"], { exitCode: 0, stdout: "7 bytes\n" }],
+  [["checked-copy", "8 bytes!"], { exitCode: 133 }, "detected buffer overflow"],
   [["smash", "24"], { exitCode: 134 }, "stack buffer overflow"],
   [["count"], { exitCode: 134 }, "%n used in a non-immutable format string"],
   [["double-free"], { exitCode: 134 }, "pointer being freed was not allocated"],

@@ -26,7 +26,7 @@ export const uuidHeader: Exports = {
   ),
   uuid_clear: hostFunction([ptr], none, ({ memory }, uuid) => memory.fill(uuid, 0, SIZE)),
   uuid_copy: hostFunction([ptr, ptr], none, ({ memory }, to, from) => memory.copy(to, from, SIZE)),
-  uuid_compare: hostFunction([ptr, ptr], int, ({ memory }, a, b) => compare(memory, a, b, SIZE, false)),
+  uuid_compare: hostFunction([ptr, ptr], int, ({ memory }, a, b) => compare(memory, a, b, SIZE)),
   uuid_is_null: hostFunction([ptr], int, ({ memory }, uuid) =>
     Number(memory.bytes(uuid, SIZE).every((byte) => byte === 0)),
   ),

@@ -130,7 +130,7 @@ export const atomicsHeader: Exports = {
     [sizeT, ptr, ptr, ptr],
     bool,
     ({ memory }, size, object, expected, value) => {
-      const matches = compare(memory, object, expected, size, false) === 0;
+      const matches = compare(memory, object, expected, size) === 0;
       memory.copy(matches ? object : expected, matches ? value : object, size);
       return matches;
     },

@@ -3,6 +3,7 @@ import {
   type CType,
   type Exports,
   type Guest,
+  type HostFunction,
   hostFunction,
   int,
   ProcessEnd,
@@ -10,8 +11,7 @@ import {
   Signal,
   sizeT,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
-import { copyUntil, move, set } from "./memory.ts";
+import { copyUntil } from "./memory.ts";
 import {
   append,
   appendBounded,
@@ -29,10 +29,10 @@ export function checkRoom(needed: number, room: number): void {
 }
 
 /** For a function whose third argument is the most that it writes. */
-function checked(
+export function checked(
   second: CType<number>,
   body: (guest: Guest, to: Address, second: number, size: number) => number,
-): Exports[string] {
+): HostFunction {
   return hostFunction([ptr, second, sizeT, sizeT], ptr, (guest, to, argument, size, room) => {
     checkRoom(size, room);
     return body(guest, to, argument, size);
@@ -51,8 +51,6 @@ function appendChecked(guest: Guest, to: Address, from: Address, limit: number, 
 
 /** `<secure/_string.h>`, which `_FORTIFY_SOURCE` calls. */
 export const checkedHeader: Exports = {
-  ...named("__memcpy_chk __memmove_chk", checked(ptr, move)),
-  __memset_chk: checked(int, set),
   __memccpy_chk: hostFunction([ptr, ptr, int, sizeT, sizeT], ptr, (guest, to, from, byte, size, room) => {
     checkRoom(size, room);
     return copyUntil(guest, to, from, byte, size);

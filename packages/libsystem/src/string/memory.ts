@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import {
   type Address,
   type Exports,
@@ -7,7 +8,6 @@ import {
   int,
   int64,
   none,
-  PAGE_SIZE,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
@@ -15,34 +15,8 @@ import { Errno } from "../errno.ts";
 import { named } from "../symbols.ts";
 import { asBuffer } from "../text.ts";
 
-/** Most comparisons end within this many bytes, and then need no view of memory. */
-const SHORT = 24;
-
-/** Like `memcmp`, or `strncmp` with `stopAtNull`. Touches no page beyond the one that decides. */
-export function compare(
-  memory: GuestMemory,
-  a: Address,
-  b: Address,
-  limit: number,
-  stopAtNull: boolean,
-): number {
-  let offset = 0;
-  for (const end = Math.min(limit, SHORT); offset < end; offset++) {
-    const byte = memory.u8(a + offset);
-    const difference = byte - memory.u8(b + offset);
-    if (difference !== 0 || (stopAtNull && byte === 0)) return difference;
-  }
-  while (offset < limit) {
-    const inPage = PAGE_SIZE - Math.max((a + offset) & (PAGE_SIZE - 1), (b + offset) & (PAGE_SIZE - 1));
-    const length = Math.min(limit - offset, inPage);
-    const left = memory.bytes(a + offset, length);
-    const right = memory.bytes(b + offset, length);
-    for (let index = 0; index < length; index++)
-      if (left[index] !== right[index] || (stopAtNull && left[index] === 0))
-        return left[index] - right[index];
-    offset += length;
-  }
-  return 0;
+export function compare(memory: GuestMemory, a: Address, b: Address, length: number): number {
+  return Buffer.compare(memory.bytes(a, length), memory.bytes(b, length));
 }
 
 export function move({ memory }: Guest, to: Address, from: Address, length: number): Address {
@@ -72,15 +46,8 @@ const highestBit = (value: bigint): number =>
 
 /** The functions of `<string.h>` and `<strings.h>` that work on memory and on bits. */
 export const memoryHeader: Exports = {
-  // Darwin's `memcpy` is its `memmove`, and programs rely on that by accident.
-  ...named("memcpy memmove _platform_memmove", hostFunction([ptr, ptr, sizeT], ptr, move)),
   bcopy: hostFunction([ptr, ptr, sizeT], ptr, (guest, from, to, length) => move(guest, to, from, length)),
   memccpy: hostFunction([ptr, ptr, int, sizeT], ptr, copyUntil),
-  ...named("memset _platform_memset", hostFunction([ptr, int, sizeT], ptr, set)),
-  ...named(
-    "bzero __bzero _platform_bzero",
-    hostFunction([ptr, sizeT], ptr, (guest, to, length) => set(guest, to, 0, length)),
-  ),
   memset_s: hostFunction([ptr, sizeT, int, sizeT], int, (guest, to, room, byte, length) => {
     if (to === 0) return Errno.EINVAL;
     if (room >= 2 ** 63) return Errno.E2BIG;
@@ -92,17 +59,9 @@ export const memoryHeader: Exports = {
   memset_pattern8: patternFill(8),
   memset_pattern16: patternFill(16),
 
-  ...named(
-    "memcmp bcmp _platform_memcmp",
-    hostFunction([ptr, ptr, sizeT], int, ({ memory }, a, b, length) => compare(memory, a, b, length, false)),
-  ),
   timingsafe_bcmp: hostFunction([ptr, ptr, sizeT], int, ({ memory }, a, b, length) =>
-    Number(compare(memory, a, b, length, false) !== 0),
+    Number(compare(memory, a, b, length) !== 0),
   ),
-  memchr: hostFunction([ptr, int, sizeT], ptr, ({ memory }, start, byte, length) => {
-    const found = length === 0 ? -1 : memory.indexOf(start, byte & 0xff, length);
-    return found < 0 ? 0 : start + found;
-  }),
   memmem: hostFunction([ptr, sizeT, ptr, sizeT], ptr, ({ memory }, start, length, needle, needleLength) => {
     if (needleLength === 0 || length < needleLength) return 0;
     const found = asBuffer(memory.bytes(start, length)).indexOf(memory.bytes(needle, needleLength));

@@ -11,7 +11,7 @@ import {
 import { allocate } from "../stdlib/malloc.ts";
 import { named } from "../symbols.ts";
 import { staticBuffer } from "../text.ts";
-import { compare, move, set } from "./memory.ts";
+import { move, set } from "./memory.ts";
 
 export function lengthOf(memory: GuestMemory, text: Address): number {
   return memory.indexOf(text, 0);
@@ -66,23 +66,15 @@ function duplicate(guest: Guest, text: Address, length: number): Address {
 
 const lowerCase = (byte: number): number => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte);
 
-function compareFolded(memory: GuestMemory, a: Address, b: Address, limit: number): number {
+const sameCase = (byte: number): number => byte;
+
+function compareText(memory: GuestMemory, a: Address, b: Address, limit: number, fold = lowerCase): number {
   for (let offset = 0; offset < limit; offset++) {
-    const byte = lowerCase(memory.u8(a + offset));
-    const difference = byte - lowerCase(memory.u8(b + offset));
+    const byte = fold(memory.u8(a + offset));
+    const difference = byte - fold(memory.u8(b + offset));
     if (difference !== 0 || byte === 0) return difference;
   }
   return 0;
-}
-
-/** The first place that holds the byte or the terminator. It reads no further, so a loop over matches is linear. */
-function findOrEnd(memory: GuestMemory, text: Address, byte: number): Address {
-  for (let start = text, window = 64; ; start += window, window *= 2) {
-    const length = lengthWithin(memory, start, window);
-    const found = length === 0 ? -1 : memory.indexOf(start, byte, length);
-    if (found >= 0) return start + found;
-    if (length < window) return start + length;
-  }
 }
 
 function findText(
@@ -90,16 +82,12 @@ function findText(
   text: Address,
   needle: Address,
   limit: number,
-  fold: boolean,
+  fold = sameCase,
 ): Address {
   const length = lengthOf(memory, needle);
-  if (length === 0) return text;
-  const first = memory.u8(needle);
   for (let at = text; at + length <= text + limit; at++) {
-    if (!fold && limit === Infinity) at = findOrEnd(memory, at, first);
+    if (compareText(memory, at, needle, length, fold) === 0) return at;
     if (memory.u8(at) === 0) break;
-    if ((fold ? compareFolded(memory, at, needle, length) : compare(memory, at, needle, length, true)) === 0)
-      return at;
   }
   return 0;
 }
@@ -131,12 +119,8 @@ function nextToken({ memory }: Guest, text: Address, delimiters: Address, restAt
 
 const tokenPosition = staticBuffer(8);
 
-/** The functions of `<string.h>` and `<strings.h>` that work on C strings. Collation is by byte in every locale. */
+/** The functions of `<string.h>` and `<strings.h>` that work on C strings. */
 export const stringHeader: Exports = {
-  ...named(
-    "strlen _platform_strlen",
-    hostFunction([ptr], sizeT, ({ memory }, text) => lengthOf(memory, text)),
-  ),
   strnlen: hostFunction([ptr, sizeT], sizeT, ({ memory }, text, limit) => lengthWithin(memory, text, limit)),
 
   strcpy: hostFunction([ptr, ptr], ptr, (guest, to, from) => copyText(guest, to, from) && to),
@@ -157,30 +141,19 @@ export const stringHeader: Exports = {
   ),
 
   ...named(
-    "strcmp strcoll strcoll_l _platform_strcmp",
-    hostFunction([ptr, ptr], int, ({ memory }, a, b) => compare(memory, a, b, Infinity, true)),
-  ),
-  ...named(
-    "strncmp _platform_strncmp",
-    hostFunction([ptr, ptr, sizeT], int, ({ memory }, a, b, limit) => compare(memory, a, b, limit, true)),
-  ),
-  ...named(
     "strcasecmp strcasecmp_l",
-    hostFunction([ptr, ptr], int, ({ memory }, a, b) => compareFolded(memory, a, b, Infinity)),
+    hostFunction([ptr, ptr], int, ({ memory }, a, b) => compareText(memory, a, b, Infinity)),
   ),
   ...named(
     "strncasecmp strncasecmp_l",
-    hostFunction([ptr, ptr, sizeT], int, ({ memory }, a, b, limit) => compareFolded(memory, a, b, limit)),
+    hostFunction([ptr, ptr, sizeT], int, ({ memory }, a, b, limit) => compareText(memory, a, b, limit)),
   ),
 
-  ...named(
-    "strchr index",
-    hostFunction([ptr, int], ptr, ({ memory }, text, byte) => {
-      const at = findOrEnd(memory, text, byte & 0xff);
-      return memory.u8(at) === (byte & 0xff) ? at : 0;
-    }),
-  ),
-  strchrnul: hostFunction([ptr, int], ptr, ({ memory }, text, byte) => findOrEnd(memory, text, byte & 0xff)),
+  strchrnul: hostFunction([ptr, int], ptr, ({ memory }, text, byte) => {
+    let at = text;
+    while (memory.u8(at) !== 0 && memory.u8(at) !== (byte & 0xff)) at++;
+    return at;
+  }),
   ...named(
     "strrchr rindex",
     hostFunction([ptr, int], ptr, ({ memory }, text, byte) => {
@@ -189,15 +162,15 @@ export const stringHeader: Exports = {
     }),
   ),
   strstr: hostFunction([ptr, ptr], ptr, ({ memory }, text, needle) =>
-    findText(memory, text, needle, Infinity, false),
+    findText(memory, text, needle, Infinity),
   ),
   strnstr: hostFunction([ptr, ptr, sizeT], ptr, ({ memory }, text, needle, limit) =>
-    findText(memory, text, needle, limit, false),
+    findText(memory, text, needle, limit),
   ),
   ...named(
     "strcasestr strcasestr_l",
     hostFunction([ptr, ptr], ptr, ({ memory }, text, needle) =>
-      findText(memory, text, needle, Infinity, true),
+      findText(memory, text, needle, Infinity, lowerCase),
     ),
   ),
   strspn: hostFunction(

@@ -101,6 +101,13 @@ const RUSAGE_SIZE = 144;
 const RUSAGE_CHILDREN = -1;
 const priority = guestState(() => ({ nice: 0 }));
 
+/** Only root may raise its priority. */
+function setNice(guest: Guest, nice: number): boolean {
+  if (nice < priority(guest).nice) return false;
+  priority(guest).nice = Math.min(nice, 20);
+  return true;
+}
+
 /** `sysconf`, `confstr` and `<sys/resource.h>`. */
 export const limitsHeader: Exports = {
   sysconf: hostFunction([int], long, (guest, name) => {
@@ -144,9 +151,10 @@ export const limitsHeader: Exports = {
     return 0;
   }),
   getpriority: hostFunction([], int, (guest) => priority(guest).nice),
-  setpriority: hostFunction([int, uint, int], int, (guest, _which, _who, nice) => {
-    if (nice < priority(guest).nice) return fail(guest, "EACCES");
-    priority(guest).nice = Math.min(nice, 20);
-    return 0;
-  }),
+  setpriority: hostFunction([int, uint, int], int, (guest, _which, _who, nice) =>
+    setNice(guest, nice) ? 0 : fail(guest, "EACCES"),
+  ),
+  nice: hostFunction([int], int, (guest, step) =>
+    setNice(guest, priority(guest).nice + step) ? priority(guest).nice : fail(guest, "EPERM"),
+  ),
 };

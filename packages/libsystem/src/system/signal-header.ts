@@ -14,12 +14,11 @@ import {
   sizeT,
   struct,
   uint,
-  unmodelled,
   type ValueOf,
 } from "@premain/phase/guest";
 import { Errno, fail } from "../errno.ts";
 import { printError } from "../stdio/streams.ts";
-import { named } from "../symbols.ts";
+import { assume, named } from "../symbols.ts";
 import { allocatePointers, constantText, readText } from "../text.ts";
 import { threadRecords } from "../threads/records.ts";
 import { ActionFlag, Handler, isSignal, SIGNALS, signalBit, signals, UNCATCHABLE } from "./signals.ts";
@@ -146,8 +145,11 @@ export const signalHeader: Exports = {
   pthread_kill: hostFunction([ptr, int], int, function* (guest, handle, signal) {
     const thread = threadRecords(guest).find(handle)?.thread;
     if (thread === undefined || thread.finished) return Errno.ESRCH;
-    if (signal !== 0 && thread !== guest.threads.current) unmodelled("pthread_kill of another thread");
-    return (yield* raise(guest, signal)) < 0 ? Errno.EINVAL : 0;
+    if (!isSignal(signal)) return signal === 0 ? 0 : Errno.EINVAL;
+    signals(guest).direct(thread, signal);
+    if (thread === guest.threads.current) yield* signals(guest).deliver();
+    else assume(guest, "A signal from pthread_kill waits until its thread sleeps or changes its signal mask");
+    return 0;
   }),
 
   sigemptyset: fillSet(0),

@@ -77,11 +77,13 @@ const DEFAULT_ACTION: Action = { handler: Handler.default, mask: 0, flags: 0 };
 /** Signals that a process sends to itself. A fault ends the launch with a report, and runs no handler. */
 export class Signals {
   readonly actions: Action[] = SIGNALS.map(() => DEFAULT_ACTION);
-  pending = 0;
   /** How often each signal has been sent, ignored or not, which a kqueue can watch. */
   readonly sent: number[] = SIGNALS.map(() => 0);
 
   readonly #guest: Guest;
+  /** Signals that any thread may take, and those that were sent to one thread. */
+  #shared = 0;
+  readonly #directed = new WeakMap<GuestThread, number>();
   readonly #masks = new WeakMap<GuestThread, number>();
   /** Threads in a wait that a signal ends, with the signals that each is ready for. */
   readonly #listeners = new Map<GuestThread, number>();
@@ -97,6 +99,11 @@ export class Signals {
 
   set mask(mask: number) {
     this.#masks.set(this.#guest.threads.current, mask & ~UNCATCHABLE);
+  }
+
+  /** The signals that wait for the current thread to take them. */
+  get pending(): number {
+    return this.#shared | (this.#directed.get(this.#guest.threads.current) ?? 0);
   }
 
   #isIgnored(signal: number): boolean {
@@ -115,7 +122,7 @@ export class Signals {
   /** Sends a signal from the current thread, which takes it at once unless it blocks it. */
   *raise(signal: number): GuestTask {
     if (!this.#accept(signal)) return;
-    this.pending |= signalBit(signal);
+    this.#shared |= signalBit(signal);
     yield* this.deliver();
     if (this.pending !== 0) this.#guest.threads.wake(this);
   }
@@ -125,17 +132,28 @@ export class Signals {
     if (!this.#accept(signal)) return;
     const { threads } = this.#guest;
     const bit = signalBit(signal);
-    this.pending |= bit;
+    this.#shared |= bit;
     if ([...this.#listeners.values()].some((wanted) => wanted & bit)) threads.wake(this);
     else if (!((this.#masks.get(threads.main) ?? 0) & bit))
       threads.spawn("signal handler", this.deliver(bit));
   }
 
+  /** Sends a signal to a thread, which takes it when it next sleeps, waits for a signal or changes its mask. */
+  direct(thread: GuestThread, signal: number): void {
+    if (!this.#accept(signal)) return;
+    this.#directed.set(thread, (this.#directed.get(thread) ?? 0) | signalBit(signal));
+    this.#guest.threads.wake(this);
+  }
+
   /** Removes and gives the lowest pending signal of a set, or 0. */
   take(set: number): number {
     const ready = this.pending & set;
-    this.pending &= ~(ready & -ready);
-    return 32 - Math.clz32(ready & -ready);
+    const bit = ready & -ready;
+    const thread = this.#guest.threads.current;
+    const directed = this.#directed.get(thread) ?? 0;
+    if (directed & bit) this.#directed.set(thread, directed & ~bit);
+    else this.#shared &= ~bit;
+    return 32 - Math.clz32(bit);
   }
 
   /** Acts on the pending signals that the current thread does not block. */

@@ -139,6 +139,12 @@ export const usersHeader: Exports = {
     "setgroups initgroups chroot sethostname setlogin",
     hostFunction([], int, (guest) => fail(guest, "EPERM")),
   ),
+  getgrouplist: hostFunction([ptr, int, ptr, ptr], int, ({ memory }, _name, base, list, countAt) => {
+    const fits = memory.i32(countAt) > 0;
+    if (fits) memory.setU32(list, base);
+    memory.setU32(countAt, 1);
+    return fits ? 0 : -1;
+  }),
   getlogin: hostFunction([], ptr, (guest) => constantText(guest, userName(guest))),
   getlogin_r: hostFunction([ptr, sizeT], int, (guest, buffer, size) =>
     writeText(guest.memory, buffer, userName(guest), size) < size ? 0 : Errno.ERANGE,

@@ -13,9 +13,8 @@ import {
   sizeT,
   uint,
 } from "@premain/phase/guest";
-import { lazyModule, limitReached } from "../symbols.ts";
-
-const nodeCrypto = lazyModule(() => import("node:crypto"));
+import { limitReached } from "../symbols.ts";
+import { nodeCrypto } from "./node-crypto.ts";
 
 /** In the order of `kCCHmacAlgSHA1` and its like. */
 const HMAC_DIGESTS = ["sha1", "md5", "sha256", "sha384", "sha512", "sha224"];
@@ -119,7 +118,7 @@ function* startHmac(
 const MOST_PBKDF_BLOCKS = 2 ** 26;
 
 /** `<CommonCrypto/CommonDigest.h>`, `CommonHMAC.h` and `CommonKeyDerivation.h`. */
-export const commonCrypto: Exports = {
+export const commonDigests: Exports = {
   ...Object.assign({}, ...HMAC_DIGESTS.map(digestFunctions)),
 
   CCHmacInit: hostFunction(

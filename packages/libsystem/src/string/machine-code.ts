@@ -1,0 +1,195 @@
+// The functions that programs call most, on a few bytes each time. As guest code they cost less than a host call.
+import {
+  type Exports,
+  type HostFunction,
+  hostFunction,
+  hostSymbol,
+  int,
+  ptr,
+  sizeT,
+} from "@premain/phase/guest";
+import { machineCode, named } from "../symbols.ts";
+import { checked } from "./checked.ts";
+import { move, set } from "./memory.ts";
+
+/** Up to 1 KiB, unless the destination overlaps the end of the source. Each size is two pieces that may overlap. */
+const MOVE = [
+  0x8b020024, //          add   x4, x1, x2
+  0x8b020005, //          add   x5, x0, x2
+  0xf100405f, //          cmp   x2, #16
+  0x540002c2, //          b.hs  from16
+  0x361800c2, //          tbz   x2, #3, below8
+  0xf9400026, //          ldr   x6, [x1]
+  0xf85f8087, //          ldur  x7, [x4, #-8]
+  0xf9000006, //          str   x6, [x0]
+  0xf81f80a7, //          stur  x7, [x5, #-8]
+  0xd65f03c0, //          ret
+  0x361000c2, // below8:  tbz   x2, #2, below4
+  0xb9400026, //          ldr   w6, [x1]
+  0xb85fc087, //          ldur  w7, [x4, #-4]
+  0xb9000006, //          str   w6, [x0]
+  0xb81fc0a7, //          stur  w7, [x5, #-4]
+  0xd65f03c0, //          ret
+  0xb4000102, // below4:  cbz   x2, done
+  0xd341fc43, //          lsr   x3, x2, #1
+  0x39400026, //          ldrb  w6, [x1]
+  0x38636827, //          ldrb  w7, [x1, x3]
+  0x385ff088, //          ldurb w8, [x4, #-1]
+  0x39000006, //          strb  w6, [x0]
+  0x38236807, //          strb  w7, [x0, x3]
+  0x381ff0a8, //          sturb w8, [x5, #-1]
+  0xd65f03c0, // done:    ret
+  0xf100805f, // from16:  cmp   x2, #32
+  0x540000c8, //          b.hi  above32
+  0x3dc00020, //          ldr   q0, [x1]
+  0x3cdf0081, //          ldur  q1, [x4, #-16]
+  0x3d800000, //          str   q0, [x0]
+  0x3c9f00a1, //          stur  q1, [x5, #-16]
+  0xd65f03c0, //          ret
+  0xcb010006, // above32: sub   x6, x0, x1
+  0xeb0200df, //          cmp   x6, x2
+  0x54000183, //          b.lo  host
+  0xf110005f, //          cmp   x2, #1024
+  0x54000148, //          b.hi  host
+  0xad7f0c82, //          ldp   q2, q3, [x4, #-32]
+  0xd10080a5, //          sub   x5, x5, #32
+  0xaa0003e3, //          mov   x3, x0
+  0xacc10420, // next:    ldp   q0, q1, [x1], #32
+  0xac810460, //          stp   q0, q1, [x3], #32
+  0xeb05007f, //          cmp   x3, x5
+  0x54ffffa3, //          b.lo  next
+  0xad000ca2, //          stp   q2, q3, [x5]
+  0xd65f03c0, //          ret
+];
+
+/** Up to 1 KiB. */
+const SET = [
+  0xf110005f, //          cmp   x2, #1024
+  0x54000228, //          b.hi  host
+  0x8b020005, //          add   x5, x0, x2
+  0xaa0003e3, //          mov   x3, x0
+  0xf100405f, //          cmp   x2, #16
+  0x54000103, //          b.lo  below16
+  0x4e010c20, //          dup   v0.16b, w1
+  0xd10040a5, //          sub   x5, x5, #16
+  0x3c810460, // block:   str   q0, [x3], #16
+  0xeb05007f, //          cmp   x3, x5
+  0x54ffffc3, //          b.lo  block
+  0x3d8000a0, //          str   q0, [x5]
+  0xd65f03c0, //          ret
+  0xb4000082, // below16: cbz   x2, done
+  0x38001461, // byte:    strb  w1, [x3], #1
+  0xeb05007f, //          cmp   x3, x5
+  0x54ffffc1, //          b.ne  byte
+  0xd65f03c0, // done:    ret
+];
+
+const COMPARE = [
+  0xd2800003, //        mov   x3, #0
+  0xf1002046, //        subs  x6, x2, #8
+  0x54000103, //        b.lo  rest
+  0xf8636804, // word:  ldr   x4, [x0, x3]
+  0xf8636825, //        ldr   x5, [x1, x3]
+  0xeb05009f, //        cmp   x4, x5
+  0x540000c1, //        b.ne  byte
+  0x91002063, //        add   x3, x3, #8
+  0xeb06007f, //        cmp   x3, x6
+  0x54ffff49, //        b.ls  word
+  0xeb02007f, // rest:  cmp   x3, x2
+  0x54000100, //        b.eq  equal
+  0x38636804, // byte:  ldrb  w4, [x0, x3]
+  0x38636825, //        ldrb  w5, [x1, x3]
+  0x91000463, //        add   x3, x3, #1
+  0x6b050084, //        subs  w4, w4, w5
+  0x54ffff40, //        b.eq  rest
+  0x2a0403e0, //        mov   w0, w4
+  0xd65f03c0, //        ret
+  0x52800000, // equal: mov   w0, #0
+  0xd65f03c0, //        ret
+];
+
+const FIND_BYTE = [
+  0x12001c21, //       and   w1, w1, #0xff
+  0xb40000e2, // next: cbz   x2, none
+  0xd1000442, //       sub   x2, x2, #1
+  0x38401403, //       ldrb  w3, [x0], #1
+  0x6b01007f, //       cmp   w3, w1
+  0x54ffff81, //       b.ne  next
+  0xd1000400, //       sub   x0, x0, #1
+  0xd65f03c0, //       ret
+  0xd2800000, // none: mov   x0, #0
+  0xd65f03c0, //       ret
+];
+
+const LENGTH = [
+  0x91000401, //       add   x1, x0, #1
+  0x38401402, // next: ldrb  w2, [x0], #1
+  0x35ffffe2, //       cbnz  w2, next
+  0xcb010000, //       sub   x0, x0, x1
+  0xd65f03c0, //       ret
+];
+
+/** `strncmp`. */
+const COMPARE_TEXT = [
+  0x52800003, //       mov   w3, #0
+  0x52800004, //       mov   w4, #0
+  0xb40000e2, // next: cbz   x2, done
+  0xd1000442, //       sub   x2, x2, #1
+  0x38401403, //       ldrb  w3, [x0], #1
+  0x38401424, //       ldrb  w4, [x1], #1
+  0x7100007f, //       cmp   w3, #0
+  0x7a441060, //       ccmp  w3, w4, #0, ne
+  0x54ffff40, //       b.eq  next
+  0x4b040060, // done: sub   w0, w3, w4
+  0xd65f03c0, //       ret
+];
+
+const FIND_CHARACTER = [
+  0x12001c21, //        and   w1, w1, #0xff
+  0x38401402, // next:  ldrb  w2, [x0], #1
+  0x6b01005f, //        cmp   w2, w1
+  0x54000060, //        b.eq  found
+  0x35ffffa2, //        cbnz  w2, next
+  0xd2800020, //        mov   x0, #1
+  0xd1000400, // found: sub   x0, x0, #1
+  0xd65f03c0, //        ret
+];
+
+/** Ends the code with the label `host`, which passes the call on with its arguments as they were. */
+function orElse(words: readonly number[], general: HostFunction): Exports[string] {
+  return hostSymbol((guest, name) => {
+    const address = guest.addFunction(name, general);
+    const jump = [0x58000050 /* ldr x16, .+8 */, 0xd61f0200 /* br x16 */];
+    return guest.addCode(name, [...words, ...jump, address % 2 ** 32, Math.floor(address / 2 ** 32)]);
+  });
+}
+
+/** For a `_chk` function: a size in `x2` above the room in `x3` is the host's to report. */
+function withCheck(words: readonly number[]): number[] {
+  return [0xeb03005f /* cmp x2, x3 */, 0x54000008 /* b.hi host */ + ((words.length + 1) << 5), ...words];
+}
+
+const setOnHost = hostFunction([ptr, int, sizeT], ptr, set);
+
+export const stringMachineCode: Exports = {
+  // Darwin's `memcpy` is its `memmove`, and programs rely on that by accident.
+  ...named("memcpy memmove _platform_memmove", orElse(MOVE, hostFunction([ptr, ptr, sizeT], ptr, move))),
+  ...named("__memcpy_chk __memmove_chk", orElse(withCheck(MOVE), checked(ptr, move))),
+  ...named("memset _platform_memset", orElse(SET, setOnHost)),
+  __memset_chk: orElse(withCheck(SET), checked(int, set)),
+  ...named(
+    "bzero __bzero _platform_bzero",
+    orElse([0xaa0103e2 /* mov x2, x1 */, 0x52800001 /* mov w1, #0 */, ...SET], setOnHost),
+  ),
+  ...named("memcmp bcmp _platform_memcmp", machineCode(...COMPARE)),
+  memchr: machineCode(...FIND_BYTE),
+
+  ...named("strlen _platform_strlen", machineCode(...LENGTH)),
+  ...named("strncmp _platform_strncmp", machineCode(...COMPARE_TEXT)),
+  // Collation is by byte in every locale.
+  ...named(
+    "strcmp strcoll strcoll_l _platform_strcmp",
+    machineCode(0x92800002 /* mov x2, #-1 */, ...COMPARE_TEXT),
+  ),
+  ...named("strchr index", machineCode(...FIND_CHARACTER)),
+};
