@@ -26,6 +26,7 @@ import { shortcutFunctions } from "./headers/shortcuts.ts";
 import { releaseLocksOnAbandon, syncFunctions } from "./headers/sync.ts";
 import { mapImages, unmapImage } from "./runtime/images.ts";
 import { loadImage } from "./runtime/load-methods.ts";
+import { probeClass } from "./runtime/probes.ts";
 import { boundClass } from "./runtime/system-classes.ts";
 import { adoptSystemObjects } from "./runtime/system-objects.ts";
 import { typeInfoFor } from "./runtime/throwing.ts";
@@ -51,11 +52,12 @@ function registerWithLoader(guest: Guest): GuestTask {
   return step("_objc_init", registration);
 }
 
-/** Every system class binds, whichever library it is expected in. */
-function bindClassSymbol(guest: Guest, symbol: string, library: string): Address | undefined {
+/** Every system class binds, whichever library it is expected in. A probe, which names no library, finds fewer. */
+function bindClassSymbol(guest: Guest, symbol: string, library?: string): Address | undefined {
   const match = /^OBJC_(CLASS|METACLASS|EHTYPE)_\$_(.+)$/.exec(symbol);
   if (!match) return undefined;
-  const cls = boundClass(guest, match[2], library);
+  const cls = library ? boundClass(guest, match[2], library) : probeClass(guest, match[2]);
+  if (!cls?.isSystem) return undefined;
   if (match[1] === "EHTYPE") return typeInfoFor(guest, cls.name, cls.address);
   return match[1] === "CLASS" ? cls.address : cls.meta.address;
 }
