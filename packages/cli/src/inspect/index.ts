@@ -7,7 +7,7 @@ import { type FoundImage, readContents } from "./images.ts";
 import { writeJson } from "./json.ts";
 import { loadCommandsView } from "./load-commands.ts";
 import { objcView } from "./objc.ts";
-import { Output, type Write } from "./output.ts";
+import { Output, printable, type Write } from "./output.ts";
 import { printSummary, summarize } from "./summary.ts";
 import { exportsView, symbolsView } from "./symbols.ts";
 import type { Report, View } from "./view.ts";
@@ -74,7 +74,7 @@ export async function inspect(
     return diagnostics.some(({ severity }) => severity === "error") ? 1 : 0;
   } catch (error) {
     if (!(error instanceof MalformedImage)) throw error;
-    throw new InputError(`${basename(path)} is damaged or cut short: ${error.message}`);
+    throw new InputError(`${basename(path)} is damaged or cut short: ${printable(error.message)}`);
   }
 }
 
