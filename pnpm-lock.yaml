@@ -197,6 +197,9 @@ importers:
       '@premain/phase':
         specifier: workspace:^
         version: link:../phase
+      gecko-profiler-demangle:
+        specifier: ^0.4.0
+        version: 0.4.0
 
   packages/objc-runtime:
     dependencies:
@@ -1238,6 +1241,9 @@ packages:
     resolution: {integrity: sha512-5xoDfX+fL7faATnagmWPpbFtwh/R77WmMMqqHGS65C3vvB0YHrgF+B1YmZ3441tMj5n63k0212XNoJwzlhffQw==}
     engines: {node: ^8.16.0 || ^10.6.0 || >=11.0.0}
     os: [darwin]
+
+  gecko-profiler-demangle@0.4.0:
+    resolution: {integrity: sha512-WjhdtiUkfunOJO1Snsly6hI3hpUpxSVAXruL4PmN26/3ULLhTEXnWkeUZsEpZrz+Kpn3yCzpNXJ7Q3q2jJTUtg==}
 
   get-east-asian-width@1.7.0:
     resolution: {integrity: sha512-XjH1AECxf0giL2V1aU8vKyRR2ppRUb5c0EvT7zuJTokQ74bNo52zOtghqdWIqrhUD79fo3x0WfKZdOqxF6LG1Q==}
@@ -2645,6 +2651,8 @@ snapshots:
 
   fsevents@2.3.3:
     optional: true
+
+  gecko-profiler-demangle@0.4.0: {}
 
   get-east-asian-width@1.7.0: {}
 
