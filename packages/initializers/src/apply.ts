@@ -70,14 +70,17 @@ function* runConstructors(
       apple,
       programVars,
     );
-    yield* guest.attempt({ kind: "constructor", name, image: image.name }, call);
+    yield* guest.attempt(
+      { kind: "constructor", name, image: image.name, address: image.address + offset },
+      call,
+    );
   }
   // dyld does not run static terminators on arm64e.
   if (image.file?.arch === "arm64e") return;
   for (const { offset, name } of terminators) {
     const terminate = (): GuestTask =>
       guest.span(
-        { kind: "terminator", name, image: image.name },
+        { kind: "terminator", name, image: image.name, address: image.address + offset },
         guest.call(image.address + offset, [], none),
       );
     exitHandlers(guest).add(terminate, image.address);

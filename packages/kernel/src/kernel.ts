@@ -3,6 +3,7 @@ import type { Counts, Diagnostic, LaunchEvent, LaunchListener, Span, WorkKind } 
 import {
   type Address,
   type Arguments,
+  type BranchSink,
   type CType,
   type CTypes,
   type Guest,
@@ -14,6 +15,7 @@ import {
   type Random,
 } from "@premain/phase/guest";
 import { walkFrames } from "./backtrace.ts";
+import { BranchTrace } from "./branch-trace.ts";
 import { INDIRECT_RESULT_REGISTER, isIndirect, layOut, Marshaller } from "./calling-convention.ts";
 import { VirtualClock } from "./clock.ts";
 import { type Access, badAccess } from "./fault.ts";
@@ -52,6 +54,7 @@ export class Kernel implements Guest {
   readonly symbols: HostSymbols;
   readonly marshaller: Marshaller;
   readonly recorder: Recorder;
+  trace: BranchTrace | undefined;
   readonly #loop: RunLoop;
 
   constructor(options: KernelOptions) {
@@ -72,7 +75,10 @@ export class Kernel implements Guest {
     this.recorder = new Recorder(
       this.threads,
       this.registers,
-      options.listener ?? (() => {}),
+      (event) => {
+        this.trace?.flush();
+        options.listener?.(event);
+      },
       options.mayAbandon ?? false,
     );
     this.#loop = new RunLoop(this, options.maxInstructions ?? Number.POSITIVE_INFINITY);
@@ -81,7 +87,7 @@ export class Kernel implements Guest {
   /** Runs a task on the main thread, and the process until it ends. */
   run(task: GuestTask): Promise<Termination> {
     this.threads.start(this.threads.main, task);
-    return this.#loop.run();
+    return this.#loop.run().finally(() => this.trace?.flush());
   }
 
   get errno(): number {
@@ -150,6 +156,10 @@ export class Kernel implements Guest {
   backtrace(thread: GuestThread = this.threads.current): Address[] {
     const registers = thread === this.threads.current ? this.registers.save() : (thread as Thread).saved;
     return walkFrames(this.memory, thread as Thread, registers, this.hostReturnAddress);
+  }
+
+  traceBranches(sink: BranchSink): void {
+    this.trace = new BranchTrace(this.cpu, sink);
   }
 
   emit(event: LaunchEvent): void {

@@ -17,7 +17,7 @@ import type { Kernel } from "./kernel.ts";
 import { type HostFrame, Request } from "./thread.ts";
 
 /** Instructions that a thread runs before another ready one gets the CPU. */
-const TIME_SLICE = 200_000;
+const TIME_SLICE = 1_000_000;
 const LONGEST_RUN = 2 ** 30;
 /** A launch that ends within this many instructions never pays for loading the translator. */
 const COLD_INSTRUCTIONS = 300_000;
@@ -184,6 +184,7 @@ export class RunLoop {
     // An alarm or a deadlock can strike after the current thread has finished.
     if (threads.current.finished && threads.live.length > 0) threads.switchTo(threads.live[0]);
     threads.stopWaiting(threads.current);
+    threads.current.leavesHostUnseen = true;
     this.#resume(error, true);
   }
 
@@ -249,6 +250,10 @@ export class RunLoop {
     );
     cpu.counterOffset = now - done;
     this.interrupted = false;
+    if (threads.current.leavesHostUnseen) {
+      threads.current.leavesHostUnseen = false;
+      this.#kernel.trace?.leaveHost(this.#kernel.hostReturnAddress, this.#kernel.registers);
+    }
     this.#handleStop(cpu.run(Math.min(end - done, clock.nextDeadline - now)));
   }
 
@@ -256,6 +261,8 @@ export class RunLoop {
     const kernel = this.#kernel;
     switch (stop.reason) {
       case "host":
+        kernel.threads.current.leavesHostUnseen = true;
+        return;
       case "budget":
         return;
       case "fault":

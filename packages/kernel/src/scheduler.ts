@@ -12,6 +12,7 @@ import {
   Protection,
   type Threads,
 } from "@premain/phase/guest";
+import type { BranchTrace } from "./branch-trace.ts";
 import { limitReached } from "./fault.ts";
 import { type CpuRegisters, initialRegisters } from "./registers.ts";
 import { Request, type Thread } from "./thread.ts";
@@ -29,6 +30,7 @@ export interface SchedulerHost {
   readonly registers: CpuRegisters;
   readonly clock: Clock;
   readonly counts: Counts;
+  readonly trace: BranchTrace | undefined;
   /** A thread became ready, so the running one must no longer run without a time slice. */
   interrupt(): void;
   /** Wraps the task of every thread but the main one. */
@@ -137,6 +139,7 @@ export class Scheduler implements Threads {
 
   switchTo(thread: Thread): void {
     if (thread === this.current) return;
+    this.#host.trace?.switchTo(thread.id);
     this.current.counts = this.ownCounts;
     this.#totalsAtSwitch = this.#host.counts;
     this.current.saved = this.#host.registers.save();
@@ -208,6 +211,7 @@ export class Scheduler implements Threads {
       spans: [],
       saved: initialRegisters(stackTop, slots),
       inHost: true,
+      leavesHostUnseen: true,
       counts: { instructions: 0, hostCalls: 0 },
       waiting: undefined,
       timedOut: false,

@@ -32,6 +32,8 @@ export interface Thread extends GuestThread {
   saved: Uint8Array;
   /** Whether it goes on in its top host frame, rather than in guest code. */
   inHost: boolean;
+  /** Whether the CPU has yet to see its next step from host code into guest code. */
+  leavesHostUnseen: boolean;
   /** Its own counts, as of when it last left the CPU. */
   counts: Counts;
   waiting?: { readonly channel: unknown; readonly reason: string; readonly cancelDeadline?: () => void };

@@ -13,6 +13,8 @@ export type Span =
       readonly kind: InitializerKind | "class-initialize" | "terminator" | "main";
       readonly name: string;
       readonly image: string;
+      /** Of a constructor or a terminator. */
+      readonly address?: number;
     }
   /** A UIKit callback, by selector and the receiver's class. */
   | { readonly kind: "lifecycle"; readonly name: string; readonly receiver: string };

@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../diagnostic.ts";
 import type { Counts, LaunchEvent, Span, WorkKind } from "../events.ts";
+import type { BranchSink } from "./branches.ts";
 import type { Address, Arguments, CType, CTypes } from "./c-types.ts";
 import type { HostFunction } from "./host-function.ts";
 import type { GuestMemory, Heap } from "./memory.ts";
@@ -126,6 +127,9 @@ export interface Guest {
   hostSymbolAt(address: Address): { name: string; address: Address; unmodelled: boolean } | undefined;
   /** Return addresses, innermost first, from the frame pointers. */
   backtrace(thread?: GuestThread): Address[];
+
+  /** From now on, tells one sink of every call, return and jump. It must not throw. */
+  traceBranches(sink: BranchSink): void;
 
   emit(event: LaunchEvent): void;
   /** Emits a diagnostic, unless the same one has been emitted. */

@@ -1,3 +1,4 @@
+export * from "./branches.ts";
 export * from "./c-library.ts";
 export * from "./c-types.ts";
 export * from "./concurrency.ts";
