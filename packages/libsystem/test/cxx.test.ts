@@ -7,6 +7,8 @@ test.each([
   ["exceptions-dwarf", "exceptions"],
   ["strings", "strings"],
   ["streams", "streams"],
+  ["filesystem", "filesystem"],
+  ["text", "text"],
   ["concurrency", "concurrency"],
   ["replaced-new", "replaced-new"],
 ])("%s prints what it does with the real libc++", async (name, twin) => {

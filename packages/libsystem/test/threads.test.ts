@@ -48,9 +48,9 @@ test.each([
 });
 
 test("a kind of dispatch source with no model is named", async () => {
-  const { outcome, stop } = await runFixture("threads/misuse", { args: ["vnode-source"], pipeline: "dyld2" });
+  const { outcome, stop } = await runFixture("threads/misuse", { args: ["mach-source"], pipeline: "dyld2" });
   expect(outcome).toBe("unmodelled");
-  expect(stop.message).toContain("_dispatch_source_type_vnode");
+  expect(stop.message).toContain("_dispatch_source_type_mach_recv");
 });
 
 test("an abandoned initializer lets go of its locks, queue, once token and guard", async () => {

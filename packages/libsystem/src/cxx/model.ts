@@ -1,4 +1,7 @@
 import type { LibraryModel } from "@premain/phase/guest";
+import { directoriesH } from "./filesystem/directories.ts";
+import { operationsH } from "./filesystem/operations.ts";
+import { pathH } from "./filesystem/path.ts";
 import { facetsH } from "./io/facets.ts";
 import { iosH } from "./io/ios.ts";
 import { localeH } from "./io/locale.ts";
@@ -10,6 +13,7 @@ import { futureH } from "./std/future.ts";
 import { memoryH } from "./std/memory.ts";
 import { mutexH } from "./std/mutex.ts";
 import { numbersH } from "./std/numbers.ts";
+import { regexH } from "./std/regex.ts";
 import { stringH } from "./std/string.ts";
 import { threadH } from "./std/thread.ts";
 
@@ -28,5 +32,9 @@ export const libcxxModel: LibraryModel = {
     localeH,
     iosH,
     streamsH,
+    regexH,
+    pathH,
+    operationsH,
+    directoriesH,
   ],
 };

@@ -13,21 +13,22 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
+import { assume } from "../symbols.ts";
 import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import { dispatchRuntime } from "./runtime.ts";
 import { deadlineOf } from "./time.ts";
 import { blockWork, kept, releaseWork, type Work } from "./work.ts";
 
-/** Memory is never short, so a `memorypressure` source is valid and never fires. */
-const KINDS = ["timer", "data_add", "data_or", "data_replace", "memorypressure"] as const;
-type Kind = (typeof KINDS)[number];
+/** Events come to these from outside the process, where nothing happens. */
+const SILENT_KINDS: readonly string[] = ["memorypressure", "signal", "proc", "vnode"];
+const KINDS = ["timer", "data_add", "data_or", "data_replace", ...SILENT_KINDS];
 const HANDLERS = ["registration", "event", "cancel"] as const;
 type HandlerName = (typeof HANDLERS)[number];
 
-const kindsByType = guestState(() => new Map<Address, Kind>());
+const kindsByType = guestState(() => new Map<Address, string>());
 
 class Source extends DispatchObject {
-  readonly kind: Kind;
+  readonly kind: string;
   readonly handle: bigint;
   readonly mask: bigint;
   /** What the event handler is told. */
@@ -40,7 +41,7 @@ class Source extends DispatchObject {
   /** Whether a delivery is queued or running. A source's handlers never overlap. */
   #busy = false;
 
-  constructor(guest: Guest, kind: Kind, handle: bigint, mask: bigint) {
+  constructor(guest: Guest, kind: string, handle: bigint, mask: bigint) {
     super(guest, "OS_dispatch_source");
     this.kind = kind;
     this.handle = handle;
@@ -143,6 +144,7 @@ function create(guest: Guest, type: Address, handle: bigint, mask: bigint, queue
   const kind =
     kindsByType(guest).get(type) ??
     unmodelled(`dispatch_source_create with ${guest.hostSymbolAt(type)?.name ?? "an unknown type"}`);
+  if (SILENT_KINDS.includes(kind)) assume(guest, `A dispatch source of the type ${kind} never fires`);
   const source = new Source(guest, kind, handle, mask);
   if (queue !== 0) source.target = dispatchRuntime(guest).queueAt(queue).retain();
   return source.address;

@@ -7,7 +7,7 @@ import {
   ptr,
   uint64,
 } from "@premain/phase/guest";
-import { nanosecondsAtTicks, ticksAtNanoseconds } from "../threads/waiting.ts";
+import { nanosecondsAtTicks, onClock, ticksAtNanoseconds, wallNow } from "../threads/waiting.ts";
 
 /**
  * A `dispatch_time_t` is Mach ticks, with the top bit set for the clock that runs on through sleep. With the
@@ -17,14 +17,6 @@ const FOREVER = 2n ** 64n - 1n;
 const WALL_NOW = FOREVER - 1n;
 const WALL_CLOCK = 3n;
 const VALUE_LIMIT = 2n ** 62n;
-
-function epochOf({ clock }: Guest): bigint {
-  return BigInt(clock.epoch) * 1_000_000_000n;
-}
-
-function wallNow(guest: Guest): bigint {
-  return epochOf(guest) + BigInt(Math.floor(guest.clock.now()));
-}
 
 function encodeWall(nanoseconds: bigint): bigint {
   if (nanoseconds >= VALUE_LIMIT) return FOREVER;
@@ -38,7 +30,7 @@ function decodeWall(guest: Guest, time: bigint): bigint {
 /** The time on the guest's clock, or `undefined` for `DISPATCH_TIME_FOREVER`. */
 export function deadlineOf(guest: Guest, time: bigint): number | undefined {
   if (time === FOREVER) return undefined;
-  if (time >> 62n === WALL_CLOCK) return Number(decodeWall(guest, time) - epochOf(guest));
+  if (time >> 62n === WALL_CLOCK) return onClock(guest, decodeWall(guest, time));
   const ticks = time % VALUE_LIMIT;
   return ticks === 0n ? guest.clock.now() : nanosecondsAtTicks(Number(ticks));
 }

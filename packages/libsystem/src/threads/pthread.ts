@@ -213,6 +213,10 @@ export const pthreadH: Exports = {
   qos_class_self: hostFunction([], int, (guest) => threadRecords(guest).current.scheduling.qos),
   qos_class_main: hostFunction([], int, () => QosClass.userInteractive),
 
+  // `MAP_JIT` memory can always be both written and run, as on a Mac that has no such switch.
+  pthread_jit_write_protect_supported_np: hostFunction([], int, () => 0),
+  pthread_jit_write_protect_np: hostFunction([], none, () => {}),
+
   pthread_yield_np: yieldThread,
   sched_yield: yieldThread,
   sched_get_priority_min: hostFunction([], int, () => 15),

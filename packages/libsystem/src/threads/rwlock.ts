@@ -16,12 +16,7 @@ const RWLOCK_SIZE = 200;
 const WRITER = 8;
 const READERS = 12;
 
-export type Access = "read" | "write";
-
-export function initializeRwlock({ memory }: Guest, lock: Address): void {
-  memory.fill(lock, 0, READERS + 4);
-  memory.setU32(lock, SIGNATURE);
-}
+type Access = "read" | "write";
 
 function isHeld({ memory }: Guest, lock: Address): boolean {
   return memory.u32(lock + WRITER) !== 0 || memory.u32(lock + READERS) !== 0;
@@ -34,7 +29,7 @@ function release(guest: Guest, lock: Address): void {
   holds(guest).remove(lock);
 }
 
-export function tryLockRwlock(guest: Guest, lock: Address, access: Access): number {
+function tryLockRwlock(guest: Guest, lock: Address, access: Access): number {
   const { memory, threads } = guest;
   if (memory.u32(lock) !== SIGNATURE) return Errno.EINVAL;
   const writer = memory.u32(lock + WRITER);
@@ -47,7 +42,7 @@ export function tryLockRwlock(guest: Guest, lock: Address, access: Access): numb
   return 0;
 }
 
-export function* lockRwlock(guest: Guest, lock: Address, access: Access, caller: string): GuestTask<number> {
+function* lockRwlock(guest: Guest, lock: Address, access: Access, caller: string): GuestTask<number> {
   for (;;) {
     const result = tryLockRwlock(guest, lock, access);
     if (result !== Errno.EBUSY) return result;
@@ -56,7 +51,7 @@ export function* lockRwlock(guest: Guest, lock: Address, access: Access, caller:
   }
 }
 
-export function unlockRwlock(guest: Guest, lock: Address): number | GuestTask<number> {
+function unlockRwlock(guest: Guest, lock: Address): number | GuestTask<number> {
   if (guest.memory.u32(lock) !== SIGNATURE) return Errno.EINVAL;
   release(guest, lock);
   return isHeld(guest, lock) ? 0 : handOver(guest, lock, 0);
@@ -65,7 +60,7 @@ export function unlockRwlock(guest: Guest, lock: Address): number | GuestTask<nu
 export const rwlockH: Exports = {
   pthread_rwlock_init: hostFunction([ptr], int, (guest, lock) => {
     guest.memory.fill(lock, 0, RWLOCK_SIZE);
-    initializeRwlock(guest, lock);
+    guest.memory.setU32(lock, SIGNATURE);
     return 0;
   }),
   pthread_rwlock_destroy: hostFunction([ptr], int, (guest, lock) => {

@@ -50,6 +50,20 @@ export function deadlineAt(guest: Guest, address: Address, from: "1970" | "now")
     : (seconds - guest.clock.epoch) * NANOSECONDS_PER_SECOND + nanoseconds;
 }
 
+function epochOf({ clock }: Guest): bigint {
+  return BigInt(clock.epoch) * BigInt(NANOSECONDS_PER_SECOND);
+}
+
+/** In nanoseconds since 1970. */
+export function wallNow(guest: Guest): bigint {
+  return epochOf(guest) + BigInt(Math.floor(guest.clock.now()));
+}
+
+/** The time on the clock for nanoseconds since 1970. */
+export function onClock(guest: Guest, wallTime: bigint): number {
+  return Number(wallTime - epochOf(guest));
+}
+
 /** The trap with which Apple's libraries answer a misuse. */
 export function clientBug(library: "LIBDISPATCH" | "LIBPLATFORM" | "LIBPTHREAD", message: string): never {
   throw new ProcessEnd({

@@ -22,6 +22,7 @@ import { changeCase } from "../../locale/ctype.ts";
 import { C_LOCALE } from "../../locale/locale.ts";
 import { type ClassOptions, CxxClass, deleteObject, table } from "../abi/classes.ts";
 import { libcxxStd, type Members, resultAddress, returningThis, type Scope } from "../abi/mangling.ts";
+import { callSystem, withScratch } from "../std/calls.ts";
 import { GuestString, makeString } from "../std/guest-string.ts";
 import { ON_ZERO_SHARED, sharedCount } from "../std/memory.ts";
 
@@ -209,7 +210,63 @@ const collate = new Facet(libcxxStd.nested("collate", "c"), {
   ),
 });
 
-export const CLASSIC_FACETS: readonly Facet[] = [ctype, numpunct, codecvt, collate];
+/** No conversion of `strftime` is longer than this. */
+const LONGEST_TIME_FIELD = 64;
+/** Where a stream buffer's vtable has `xsputn`. Buffers build on locales, so this file cannot ask them. */
+const XSPUTN_SLOT = 96;
+
+/** An `ostreambuf_iterator` is its buffer, and null once it has failed. */
+function putTime(guest: Guest, iterator: Address, time: Address, pattern: Uint8Array): GuestTask<Address> {
+  const size = LONGEST_TIME_FIELD * (pattern.length + 1);
+  return withScratch(guest, size + pattern.length + 1, function* (text) {
+    guest.memory.write(text + size, pattern);
+    const length = yield* callSystem(
+      guest,
+      "strftime_l",
+      [ptr, sizeT, ptr, ptr, ptr],
+      sizeT,
+      text,
+      size,
+      text + size,
+      time,
+      0,
+    );
+    const write = iterator && guest.memory.pointer(guest.memory.pointer(iterator) + XSPUTN_SLOT);
+    return write !== 0 &&
+      (yield* guest.call(write, [ptr, ptr, sizeT], sizeT, iterator, text, length)) === length
+      ? iterator
+      : 0;
+  });
+}
+
+const timePut = new Facet(
+  libcxxStd.nested("time_put", "cNS_19ostreambuf_iteratorIcNS_11char_traitsIcEEEE"),
+  {
+    "do_put(S4_RNS_8ios_baseEcPK2tmcc) const": hostFunction(
+      [ptr, ptr, ptr, int8, ptr, int8, int8],
+      ptr,
+      (guest, _self, iterator, _ios, _fill, time, letter, modifier) =>
+        putTime(
+          guest,
+          iterator,
+          time,
+          Uint8Array.from(modifier === 0 ? [0x25, letter] : [0x25, modifier, letter]),
+        ),
+    ),
+  },
+  {
+    members: {
+      "put(S4_RNS_8ios_baseEcPK2tmPKcSC_) const": hostFunction(
+        [ptr, ptr, ptr, int8, ptr, ptr, ptr],
+        ptr,
+        (guest, _self, iterator, _ios, _fill, time, start, end) =>
+          putTime(guest, iterator, time, guest.memory.bytes(start, end - start)),
+      ),
+    },
+  },
+);
+
+export const CLASSIC_FACETS: readonly Facet[] = [ctype, numpunct, codecvt, collate, timePut];
 
 export const facetsH: Exports = Object.assign(
   {},

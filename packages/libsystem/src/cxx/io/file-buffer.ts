@@ -225,3 +225,11 @@ export function createStandardBuffer(guest: Guest, file: Address, mode: number):
   buffer.attach(file, mode);
   return buffer.address;
 }
+
+/** The `FILE` of a file buffer or a standard stream's, and null for any other. */
+export function fileBehind({ guest, address }: StreamBuffer): Address {
+  const hasFile =
+    address !== 0 &&
+    [fileBuffer, standardBuffer].some((kind) => kind.pointer(guest) === guest.memory.pointer(address));
+  return hasFile ? new FileBuffer(guest, address).file : 0;
+}

@@ -7,6 +7,7 @@ import {
   guestState,
   type HostFunction,
   hostFunction,
+  hostVariable,
   int,
   long,
   none,
@@ -18,7 +19,7 @@ import { exceptionRuntime } from "../abi/exceptions.ts";
 import { libcxxStd, nothingToDo, resultAddress, returningThis } from "../abi/mangling.ts";
 import { throwStreamFailure } from "../std/errors.ts";
 import { cxxLocales } from "./locale.ts";
-import { StreamBuffer, swapBytes, withTraits } from "./stream-buffer.ts";
+import { OpenMode, StreamBuffer, swapBytes, withTraits } from "./stream-buffer.ts";
 
 export const State = { bad: 1, end: 2, fail: 4 } as const;
 
@@ -39,6 +40,9 @@ export const Format = {
   unitBuffer: 0x2000,
   upperCase: 0x4000,
 } as const;
+
+export const BASE_FLAGS: number = Format.decimal | Format.octal | Format.hexadecimal;
+export const ADJUSTMENT_FLAGS: number = Format.left | Format.right | Format.internal;
 
 /** The fields of `ios_base`, and after them those of `basic_ios`. */
 const Field = {
@@ -306,9 +310,31 @@ export const basicIos: CxxClass = new CxxClass(withTraits("basic_ios"), {
   },
 });
 
+/** A program that takes the address of a constant, as by passing it to a template, needs its definition. */
+const CONSTANTS = {
+  ...{
+    boolalpha: Format.boolAlpha,
+    skipws: Format.skipSpace,
+    unitbuf: Format.unitBuffer,
+    uppercase: Format.upperCase,
+  },
+  ...{ showbase: Format.showBase, showpoint: Format.showPoint, showpos: Format.showSign },
+  ...{ dec: Format.decimal, oct: Format.octal, hex: Format.hexadecimal, basefield: BASE_FLAGS },
+  ...{ left: Format.left, right: Format.right, internal: Format.internal, adjustfield: ADJUSTMENT_FLAGS },
+  ...{ fixed: Format.fixed, scientific: Format.scientific, floatfield: Format.fixed | Format.scientific },
+  ...{ goodbit: 0, badbit: State.bad, eofbit: State.end, failbit: State.fail },
+  ...{ app: OpenMode.append, ate: OpenMode.atEnd, binary: OpenMode.binary, trunc: OpenMode.truncate },
+  ...{ in: OpenMode.in, out: OpenMode.out },
+};
+
 /** `<ios>`. */
 export const iosH: Exports = {
   ...iosBase.exports,
   ...basicIos.exports,
+  ...iosBase.scope.define(
+    Object.fromEntries(
+      Object.entries(CONSTANTS).map(([name, value]) => [name, hostVariable(uint, () => value)]),
+    ),
+  ),
   ...iosBase.scope.nested("Init").define({ "constructor()": nothingToDo, "destructor()": nothingToDo }),
 };

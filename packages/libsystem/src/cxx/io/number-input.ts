@@ -2,9 +2,11 @@
 import { type GuestTask, unmodelled } from "@premain/phase/guest";
 import { type FloatFormat, parseInteger, parseReal } from "../../format/parse-number.ts";
 import { EOF } from "../../stdio/stream.ts";
-import { checkTextSize } from "../../text.ts";
-import { Format, type Ios, State } from "./ios.ts";
+import { limitReached } from "../../symbols.ts";
+import { BASE_FLAGS, Format, type Ios, State } from "./ios.ts";
 import { punctuationOf } from "./punctuation.ts";
+
+const LONGEST_NUMBER = 8192;
 
 /** A value to store, and the state bits to set. */
 export type Extracted<T> = readonly [value: T, state: number];
@@ -19,7 +21,8 @@ function* gather(
     if (byte === EOF) return [text, State.end];
     if (!accepts(text, String.fromCharCode(byte))) return [text, 0];
     text += String.fromCharCode(yield* buffer.take());
-    checkTextSize(text.length);
+    if (text.length > LONGEST_NUMBER)
+      limitReached(`a number in a stream has over ${LONGEST_NUMBER} characters`);
   }
 }
 
@@ -29,7 +32,7 @@ function* decimalPoint(ios: Ios): GuestTask<string> {
 }
 
 function baseOf({ flags }: Ios): number {
-  const base = flags & (Format.decimal | Format.octal | Format.hexadecimal);
+  const base = flags & BASE_FLAGS;
   return base === Format.octal ? 8 : base === Format.hexadecimal ? 16 : base && 10;
 }
 

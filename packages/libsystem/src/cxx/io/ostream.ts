@@ -25,7 +25,7 @@ import { exceptionRuntime } from "../abi/exceptions.ts";
 import { type Members, returningThis } from "../abi/mangling.ts";
 import { withScratch } from "../std/calls.ts";
 import { conversion } from "../std/numbers.ts";
-import { Format, Ios, State } from "./ios.ts";
+import { ADJUSTMENT_FLAGS, BASE_FLAGS, Format, Ios, State } from "./ios.ts";
 import { groupDigits, type Punctuation, punctuationOf } from "./punctuation.ts";
 import {
   OFFSET_PARAMETERS,
@@ -75,11 +75,11 @@ export function* flush(guest: Guest, stream: Address): GuestTask {
 }
 
 /** Writes text in the stream's width. `internal` padding goes after a sign or a `0x`. */
-export function writePadded(ios: Ios, text: ByteString): GuestTask<number> {
+function writePadded(ios: Ios, text: ByteString): GuestTask<number> {
   const { guest, buffer } = ios;
   const width = ios.takeWidth();
   checkTextSize(width);
-  const adjustment = ios.flags & (Format.left | Format.right | Format.internal);
+  const adjustment = ios.flags & ADJUSTMENT_FLAGS;
   let at = adjustment === Format.left ? text.length : 0;
   if (adjustment === Format.internal) at = /^(?:[-+]|0x)?/i.exec(text)?.[0].length ?? 0;
   const padded = text.slice(0, at) + ios.fill.repeat(Math.max(width - text.length, 0)) + text.slice(at);
@@ -105,7 +105,7 @@ function integerText(
   bits: number,
   signed: boolean,
 ): ByteString {
-  const base = flags & (Format.decimal | Format.octal | Format.hexadecimal);
+  const base = flags & BASE_FLAGS;
   const hexadecimal = flags & Format.upperCase ? "X" : "x";
   const letter = base === Format.octal ? "o" : base === Format.hexadecimal ? hexadecimal : "d";
   const options = (flags & Format.showBase ? "#" : "") + (flags & Format.showSign ? "+" : "");

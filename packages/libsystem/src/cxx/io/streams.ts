@@ -5,17 +5,20 @@ import {
   guestState,
   hostFunction,
   hostSymbol,
+  int,
   none,
   ptr,
   uint,
 } from "@premain/phase/guest";
 import { standardStream } from "../../stdio/streams.ts";
 import { libcxxStd, type Members, returningThis } from "../abi/mangling.ts";
+import { callSystem } from "../std/calls.ts";
 import { GuestString } from "../std/guest-string.ts";
 import { withAllocator } from "../std/string.ts";
 import {
   createStandardBuffer,
   FILE_BUFFER_SIZE,
+  fileBehind,
   fileBuffer,
   openFile,
   standardBuffer,
@@ -114,6 +117,23 @@ export const streamsH: Exports = Object.assign(
     fileStream("basic_ofstream", ostream, OpenMode.out),
     fileStream("basic_ifstream", istream, OpenMode.in),
   ].map(({ exports }) => exports),
+  // For `std::print`.
+  libcxxStd.define({
+    "__is_posix_terminal(P7__sFILE)": hostFunction([ptr], int, function* (guest, file) {
+      return yield* callSystem(
+        guest,
+        "isatty",
+        [int],
+        int,
+        yield* callSystem(guest, "fileno", [ptr], int, file),
+      );
+    }),
+    "__get_ostream_file(RNS_13basic_ostreamIcNS_11char_traitsIcEEEE)": hostFunction(
+      [ptr],
+      ptr,
+      (guest, stream) => fileBehind(Ios.of(guest, stream).buffer),
+    ),
+  }),
   withTraits("basic_ostream").nested("sentry").define(outputSentryMembers),
   withTraits("basic_istream").nested("sentry").define(inputSentryMembers),
   ...(["cin", "cout", "cerr", "clog"] as const).map((name) =>

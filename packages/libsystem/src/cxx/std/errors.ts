@@ -1,6 +1,7 @@
 import {
   type Address,
   bool,
+  type CType,
   type Exports,
   type Guest,
   type GuestTask,
@@ -9,7 +10,6 @@ import {
   none,
   ptr,
   struct,
-  type ValueOf,
   varargs,
 } from "@premain/phase/guest";
 import { Errno } from "../../errno.ts";
@@ -37,8 +37,12 @@ import { GuestString, makeString } from "./guest-string.ts";
 import { stringParameter } from "./string.ts";
 
 /** `error_code` and `error_condition`. */
-const errorCode = struct("error_code", { value: int, category: ptr });
-type ErrorCode = ValueOf<typeof errorCode>;
+interface ErrorCode {
+  value: number;
+  category: Address;
+}
+
+export const errorCode: CType<ErrorCode> = struct("error_code", { value: int, category: ptr });
 
 /** Where `system_error` and `future_error` keep theirs. */
 const CODE = 16;
@@ -113,8 +117,8 @@ const FUTURE_MESSAGES: Readonly<Record<number, string>> = {
   4: "The associated promise has been destructed prior to the associated state becoming ready.",
 };
 
-const generic = category("generic", errnoMessage("generic"));
-const system = category("system", errnoMessage("system"), {
+export const generic: Category = category("generic", errnoMessage("generic"));
+export const system: Category = category("system", errnoMessage("system"), {
   [CONDITION]: hostFunction([ptr, int], errorCode, (guest, self, value) => ({
     value,
     category: value > LAST_ERRNO ? self : generic.address(guest),
@@ -145,7 +149,7 @@ const TEXTS: [string, (guest: Guest, address: Address) => ByteString][] = [
   [stringParameter(), (guest, address) => new GuestString(guest, address).text],
 ];
 
-const systemError: CxxClass = new CxxClass(libcxxStd.nested("system_error"), {
+export const systemError: CxxClass = new CxxClass(libcxxStd.nested("system_error"), {
   base: runtimeError,
   members: Object.fromEntries(
     [...TEXTS, ["", () => ""] as (typeof TEXTS)[number]].flatMap(([text, read]) => {
@@ -187,7 +191,8 @@ const futureError: CxxClass = new CxxClass(libcxxStd.nested("future_error"), {
   },
 });
 
-function* makeCoded(
+/** An exception object, as yet with no references. */
+export function* makeCoded(
   guest: Guest,
   kind: CxxClass,
   { address }: Category,
@@ -207,7 +212,6 @@ export function* throwStreamFailure(guest: Guest): GuestTask<never> {
   return yield* throwMade(guest, yield* makeCoded(guest, streamFailure, iostream, 1, "ios_base::clear"));
 }
 
-/** An exception object, as yet with no references. */
 export function makeFutureError(guest: Guest, value: number): GuestTask<Address> {
   return makeCoded(guest, futureError, future, value);
 }

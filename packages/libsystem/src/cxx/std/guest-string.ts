@@ -158,9 +158,17 @@ export class GuestString {
   }
 }
 
-/** Constructs a string that holds the text. */
-export function* makeString(guest: Guest, address: Address, text: ByteString, unit: Unit = 1): GuestTask {
+export function* assignString(guest: Guest, address: Address, text: ByteString, unit: Unit = 1): GuestTask {
   const bytes = unit === 1 ? toBytes(text) : new Uint8Array(Uint32Array.from(toBytes(text)).buffer);
-  const source = { length: text.length, writeTo: (at: Address) => guest.memory.write(at, bytes) };
-  yield* new GuestString(guest, address, unit).construct(source) ?? [];
+  const string = new GuestString(guest, address, unit);
+  yield* string.splice(0, string.size, {
+    length: text.length,
+    writeTo: (at) => guest.memory.write(at, bytes),
+  }) ?? [];
+}
+
+/** Constructs a string that holds the text. */
+export function makeString(guest: Guest, address: Address, text: ByteString, unit: Unit = 1): GuestTask {
+  guest.memory.fill(address, 0, STRING_SIZE);
+  return assignString(guest, address, text, unit);
 }

@@ -5,6 +5,7 @@ import {
   type Exports,
   type Guest,
   type GuestTask,
+  guestState,
   hostFunction,
   hostVariable,
   long,
@@ -67,9 +68,7 @@ const sharedWeakCount: CxxClass = new CxxClass(libcxxStd.nested("__shared_weak_c
     "__add_shared()": hostFunction([ptr], none, addShared),
     "__add_weak()": hostFunction([ptr], long, (guest, self) => count(guest, self + WEAK_OWNERS, 1)),
     "__release_weak()": hostFunction([ptr], none, releaseWeak),
-    "__release_shared()": hostFunction([ptr], none, function* (guest, self) {
-      if (yield* releaseShared(guest, self)) yield* releaseWeak(guest, self) ?? [];
-    }),
+    "__release_shared()": hostFunction([ptr], none, releaseStrong),
     "lock()": hostFunction([ptr], ptr, (guest, self) => {
       if (count(guest, self + OWNERS, 0) === -1) return 0;
       addShared(guest, self);
@@ -77,6 +76,48 @@ const sharedWeakCount: CxxClass = new CxxClass(libcxxStd.nested("__shared_weak_c
     }),
   },
 });
+
+const disposers = guestState(() => new Map<Address, () => GuestTask>());
+
+/** The control block of a `shared_ptr` that the library makes. Its object follows it. */
+const CONTROL_SIZE = 32;
+const libraryCount = new CxxClass(libcxxStd.nested("__library_count"), {
+  base: sharedWeakCount,
+  members: {
+    [ON_ZERO_WEAK]: hostFunction([ptr], none, ({ heap }, self) => heap.free(self)),
+    [ON_ZERO_SHARED]: hostFunction([ptr], none, (guest, self) => {
+      const dispose = disposers(guest).get(self);
+      disposers(guest).delete(self);
+      return dispose?.();
+    }),
+  },
+});
+
+/** Constructs a `shared_ptr` to a new zeroed object, and gives the object. */
+export function makeShared(
+  guest: Guest,
+  pointer: Address,
+  size: number,
+  dispose: (object: Address) => GuestTask,
+): Address {
+  const control = libraryCount.install(guest, guest.heap.allocate(CONTROL_SIZE + size));
+  const object = control + CONTROL_SIZE;
+  disposers(guest).set(control, () => dispose(object));
+  guest.memory.setPointer(pointer, object);
+  guest.memory.setPointer(pointer + 8, control);
+  return object;
+}
+
+function* releaseStrong(guest: Guest, control: Address): GuestTask {
+  if (yield* releaseShared(guest, control)) yield* releaseWeak(guest, control) ?? [];
+}
+
+/** `shared_ptr::reset`. */
+export function* resetShared(guest: Guest, pointer: Address): GuestTask {
+  const control = guest.memory.pointer(pointer + 8);
+  guest.memory.fill(pointer, 0, 16);
+  if (control !== 0) yield* releaseStrong(guest, control);
+}
 
 function align(
   { memory }: Guest,
@@ -100,6 +141,7 @@ const emptyObject = hostVariable(uint8, () => 0);
 export const memoryH: Exports = {
   ...sharedCount.exports,
   ...sharedWeakCount.exports,
+  ...libraryCount.exports,
   ...libcxxStd.define({
     "align(mmRPvRm)": hostFunction([sizeT, sizeT, ptr, ptr], ptr, align),
     "__do_nothing(Pv)": hostFunction([], none, () => {}),

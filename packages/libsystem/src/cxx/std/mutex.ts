@@ -27,6 +27,7 @@ import {
 } from "../../threads/mutex.ts";
 import { once } from "../../threads/once.ts";
 import { threadRecords } from "../../threads/records.ts";
+import { onClock } from "../../threads/waiting.ts";
 import { libcxxStd, type Members, returningThis } from "../abi/mangling.ts";
 import { throwSystemError } from "./errors.ts";
 
@@ -247,7 +248,7 @@ export const mutexH: Exports = {
     [`wait(${UNIQUE_LOCK})`]: hostFunction([ptr, ptr], none, waitOnCondition),
     [`__do_timed_wait(${UNIQUE_LOCK}NS_6chrono10time_pointINS5_12system_clockENS5_8durationIxNS_5ratioILl1ELl1000000000EEEEEEE)`]:
       hostFunction([ptr, ptr, int64], none, (guest, self, uniqueLock, time) =>
-        waitOnCondition(guest, self, uniqueLock, Number(time - BigInt(guest.clock.epoch) * 1_000_000_000n)),
+        waitOnCondition(guest, self, uniqueLock, onClock(guest, time)),
       ),
   }),
   ...libcxxStd.define({
