@@ -54,14 +54,19 @@ function targetValues(guest: Guest, client: LoadedImage, fixups: ImageFixups): I
     const name = targetName(fixups, target);
     if (name === "dyld_stub_binder") return lazyBinder(guest).address;
     if (name === "__tlv_bootstrap") return threadLocals(guest).lookup;
-    const address = loader(guest).bindSystem(library, name);
-    if (!(targetFlags[target] & TargetFlag.weakImport && guest.hostSymbolAt(address)?.unmodelled))
-      return address;
+    const weak = (targetFlags[target] & TargetFlag.weakImport) !== 0;
     // A weak import from a named system library asks "is the OS new enough?"; a flat one asks "is anyone there?".
-    const absent = (targetFlags[target] & TargetFlag.flat) !== 0;
+    if (weak && targetFlags[target] & TargetFlag.flat) {
+      const found = loader(guest).findSymbol(name.slice(1));
+      if (found === 0) assumed.absent.push(name);
+      return found;
+    }
+    const address = loader(guest).bindSystem(library, name);
     // Swift's autolinking symbols exist to be linked, and are never used.
-    if (!name.startsWith("__swift_FORCE_LOAD_")) assumed[absent ? "absent" : "present"].push(name);
-    return absent ? 0 : address;
+    const isGuess =
+      weak && guest.hostSymbolAt(address)?.unmodelled && !name.startsWith("__swift_FORCE_LOAD_");
+    if (isGuess) assumed.present.push(name);
+    return address;
   };
 
   let library: LoadedImage | undefined;

@@ -138,7 +138,8 @@ export function createDevice(options: DeviceOptions): Device {
       rules.caseSensitive = value;
     },
     get refused() {
-      return refusals.existingOnHost();
+      // The guest may have gone on to create what it did not find.
+      return refusals.existingOnHost().filter((path) => guestView.find(path)?.storage.access !== "write");
     },
     stamp(path) {
       const place = files.find(path);

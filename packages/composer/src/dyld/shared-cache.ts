@@ -38,7 +38,7 @@ export class SharedCache {
   }
 
   /** A modelled symbol's address, by C name. */
-  find(name: string, library: string = LIBSYSTEM): Address | undefined {
+  find(name: string, library?: string): Address | undefined {
     let address = this.#addresses.get(name);
     if (address !== undefined) return address;
     const symbol = this.#declared(name);

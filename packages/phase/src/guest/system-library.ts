@@ -22,8 +22,8 @@ export interface LibraryModel {
   readonly exports?: readonly Exports[];
   /** Objective-C classes and categories, which libobjc builds in guest memory when they are first needed. */
   readonly classes?: readonly ClassModel[];
-  /** Asked for a C name that no table has. `library` is the install name that the bind expects it in. */
-  fallback?(guest: Guest, name: string, library: string): Address | undefined;
+  /** Asked for a C name that no table has. `library` is the install name that a bind expects it in; a probe such as `dlsym` has none. */
+  fallback?(guest: Guest, name: string, library?: string): Address | undefined;
   /** Called before anything binds to the library. Provide services here. */
   attach?(guest: Guest): void;
   /** The library's initializer, run at its place in the bottom-up order. */
