@@ -258,7 +258,7 @@ importers:
         specifier: workspace:^
         version: link:../phase
       gecko-profiler-demangle:
-        specifier: ^0.4.0
+        specifier: 0.4.0
         version: 0.4.0
 
   packages/objc-runtime:
