@@ -1,6 +1,7 @@
 import { defineConfig, type Options } from "tsup";
 import { deferXml } from "../app-bundle/defer-xml.ts";
 import { precomputeInterpreter } from "../arm64/precompute-interpreter.ts";
+import { copyDemangler } from "../macho-parser/copy-demangler.ts";
 import { finishBundle } from "./build/finish.ts";
 
 const common: Options = { format: "cjs", target: "node20", tsconfig: "../../tsconfig.json" };
@@ -18,7 +19,7 @@ export default defineConfig([
     treeshake: true,
     shims: true,
     metafile: true,
-    esbuildPlugins: [precomputeInterpreter, deferXml],
+    esbuildPlugins: [precomputeInterpreter, deferXml, copyDemangler],
     onSuccess: finishBundle,
   },
 ]);

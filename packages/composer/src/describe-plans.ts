@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import type { ImageReport, InitializerReport } from "@premain/phase";
+import { availability } from "@premain/image-loader";
+import { formatVersion, type ImageReport, type InitializerReport } from "@premain/phase";
 import type { KnownPlans } from "./planning.ts";
 import type { Subject } from "./subject.ts";
 
@@ -20,7 +21,10 @@ export function describeImages(
   );
   const folder = bundle ?? posix.dirname(images[0].path);
   const all = images.map(({ name, path, file }, index): ImageReport => {
-    if (!file) return { name, path, system: true };
+    if (!file) {
+      const since = images[0].file && availability(path, images[0].file.platform)?.oldest;
+      return { name, path, system: true, ...(since && { since: formatVersion(since) }) };
+    }
     const { rebases = 0, binds = 0 } = fixups.get(index) ?? {};
     const { classes = 0, categories = 0, selectors = 0 } = objc.get(index) ?? {};
     return {

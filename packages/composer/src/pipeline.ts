@@ -1,4 +1,5 @@
-import { InputError, type Phase, type Plans, type Report } from "@premain/phase";
+import { createDemangler } from "@premain/macho-parser/demangle";
+import { InputError, type Phase, type Plans, type Report, renameFunctions } from "@premain/phase";
 import type { Exports, SystemLibrary } from "@premain/phase/guest";
 import type { ClosureSummary } from "./closure/summary.ts";
 import { defaultLibraries, defaultPhases } from "./defaults.ts";
@@ -88,22 +89,26 @@ export class Pipeline<Names extends string = keyof Plans> implements Wiring {
 
   /** Launches a program, or an app to its first frame. Rejects with an `InputError` if the target cannot be read. */
   async run(target: string, options: LaunchOptions = {}): Promise<Report> {
-    return (await import("./launch/run.ts")).run(validateWiring(this), target, options);
+    return demangled((await import("./launch/run.ts")).run(validateWiring(this), target, options));
   }
 
   /** Says whether a target will launch. Runs no guest code. */
   async check(target: string, options: CheckOptions = {}): Promise<Report> {
-    return (await import("./check/check.ts")).check(validateWiring(this), target, options);
+    return demangled((await import("./check/check.ts")).check(validateWiring(this), target, options));
   }
 
   /** Plans a launch and stores it, so that the next dyld3 launch only applies it. */
   async buildClosure(target: string, options: ClosureOptions = {}): Promise<ClosureSummary> {
-    return (await import("./closure/commands.ts")).buildClosure(validateWiring(this), target, options);
+    return demangled(
+      (await import("./closure/commands.ts")).buildClosure(validateWiring(this), target, options),
+    );
   }
 
   /** Describes a target's stored closure, and whether a launch would use it. */
   async showClosure(target: string, options: ClosureOptions = {}): Promise<ClosureSummary> {
-    return (await import("./closure/commands.ts")).showClosure(validateWiring(this), target, options);
+    return demangled(
+      (await import("./closure/commands.ts")).showClosure(validateWiring(this), target, options),
+    );
   }
 
   #indexOf(name: string): number {
@@ -118,6 +123,12 @@ export class Pipeline<Names extends string = keyof Plans> implements Wiring {
       libraries: this.libraries,
     });
   }
+}
+
+async function demangled<Document extends Report | ClosureSummary>(
+  report: Promise<Document>,
+): Promise<Document> {
+  return renameFunctions(await report, createDemangler());
 }
 
 function names(parts: readonly { readonly name: string }[]): string {

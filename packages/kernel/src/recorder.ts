@@ -38,15 +38,25 @@ export class Recorder {
     thread.spans.push(span);
     this.emit({ type: "begin", span, thread: thread.id, counts: this.#threads.ownCounts });
     let stoppedBy: string | undefined;
+    let returned = false;
     try {
-      return yield* task;
+      const result = yield* task;
+      returned = true;
+      return result;
     } catch (error) {
       if (isProcessEnd(error) && "message" in error.ending) stoppedBy = error.ending.message;
       throw error;
     } finally {
       thread.spans.pop();
       stoppedBy ??= this.endedBy;
-      this.emit({ type: "end", span, thread: thread.id, counts: this.#threads.ownCounts, stoppedBy });
+      this.emit({
+        type: "end",
+        span,
+        thread: thread.id,
+        counts: this.#threads.ownCounts,
+        stoppedBy,
+        returned,
+      });
     }
   }
 

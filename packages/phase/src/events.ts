@@ -65,6 +65,8 @@ export type LaunchEvent =
       readonly counts: Counts;
       /** What cut the span short, such as an unmodelled call. Its cost is then a lower bound. */
       readonly stoppedBy?: string;
+      /** `false` when it was stopped, and also when `exit`, `longjmp` or an exception left it. */
+      readonly returned: boolean;
     }
   | { readonly type: "image-loaded" | "image-unloaded"; readonly image: number; readonly address: number }
   | { readonly type: "lazy-bind"; readonly image: number; readonly library: number; readonly symbol: string }

@@ -8,5 +8,6 @@ export * from "./phase.ts";
 export * from "./plans.ts";
 export * from "./platform.ts";
 export * from "./pointers.ts";
+export * from "./rename.ts";
 export * from "./report.ts";
 export * from "./version.ts";

@@ -18,6 +18,8 @@ export interface ImageReport {
   readonly path: string;
   readonly system: boolean;
   readonly arch?: string;
+  /** For a system library, where premain knows it: the first OS version that has it. */
+  readonly since?: string;
   /** Locations. Lazy binds count, the weak-bind stream does not. */
   readonly fixups?: { readonly rebases: number; readonly binds: number };
   readonly objc?: { readonly classes: number; readonly categories: number; readonly selectors: number };
@@ -42,6 +44,8 @@ export interface SwizzleReport {
   readonly with: string;
   /** The initializer or callback that did it. */
   readonly by: string;
+  /** The image that holds that initializer. */
+  readonly image?: string;
 }
 
 export interface CallbackReport {

@@ -63,13 +63,17 @@ export class Collector {
       case "swizzle": {
         const by = this.#spansOf(event.thread).findLast(
           ({ span }) => span.kind !== "step" && span.kind !== "phase",
-        )?.span.name;
+        )?.span;
         this.#swizzles.push({
           class: event.class,
           selector: event.selector,
           classMethod: event.classMethod,
           with: event.with,
-          by: by ?? `thread ${event.thread}`,
+          by:
+            by?.kind === "lifecycle"
+              ? `-[${by.receiver} ${by.name}]`
+              : (by?.name ?? `thread ${event.thread}`),
+          image: by && "image" in by ? by.image : undefined,
         });
         break;
       }

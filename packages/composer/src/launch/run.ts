@@ -110,6 +110,7 @@ async function execute(
       if (event.type === "image-loaded" && event.image === 0)
         guest.memory.setPointer(programVars, event.address);
       emit(event);
+      print?.(event);
     },
   });
   const running = new RunningLoader(
@@ -122,6 +123,10 @@ async function execute(
   provide(guest, loader, running);
   provide(guest, dynamicLoading, dynamic);
   const { programVars } = exec(guest, subject, plans["macho-parser"], options);
+  const { env = {} } = options;
+  const print = Object.keys(env).some((name) => name.startsWith("DYLD_PRINT_"))
+    ? (await import("./dyld-print.ts")).dyldPrinter(guest, launch, env)
+    : undefined;
   const onEnd = options.onStart?.(guest);
 
   const stopAtMain = options.profile === true && !plans["uikit-lifecycle"]?.app;

@@ -72,7 +72,8 @@ export function endVerdict(
       image,
       message,
       cause,
-      fix: "A --config module can add a model.",
+      // Reports spell out the C++ name in the message, and a model goes by the mangled one.
+      fix: `A --config module can add a model${ending.message.startsWith("_Z") ? ` of ${ending.message}` : ""}.`,
     };
     return { outcome, exitCode: STATUS_STOPPED, stop: stop(message), diagnostics: [finding] };
   }

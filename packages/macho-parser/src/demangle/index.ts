@@ -1,0 +1,26 @@
+import { createEngine } from "./engine.ts";
+
+/**
+ * An Itanium name, or that of a block inside one, as C spells it: without the linker's underscore. One with that
+ * underscore is left, since it stands in a message of Apple's.
+ */
+const MANGLED = /(?<![\w$])(?:_Z[\w$]+|__Z[\w$]+_block_invoke[_\d]*)(?:\.[\w$]+)*/g;
+/** Above any real name. */
+const LONGEST_NAME = 32_768;
+
+/** Gives a function that spells out every C++ and Rust name in a text. One that cannot be read stays as it is. */
+export function createDemangler(): (text: string) => string {
+  const engine = createEngine();
+  const known = new Map<string, string>();
+  const demangle = (mangled: string): string => {
+    const text = engine(mangled.startsWith("__") ? `_${mangled}` : mangled);
+    if (text === undefined || text.length > LONGEST_NAME) return mangled;
+    return text.replaceAll("_GLOBAL__N_1", "(anonymous namespace)");
+  };
+  return (text) =>
+    text.replace(MANGLED, (mangled) => {
+      const name = known.get(mangled) ?? demangle(mangled);
+      known.set(mangled, name);
+      return name;
+    });
+}
