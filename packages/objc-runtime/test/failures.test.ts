@@ -75,3 +75,17 @@ test("a category's +load on a Swift class aborts before main", async () => {
   expect(report).toMatchObject({ exitCode: 134, stdout: "" });
   expect(findings(report)).toMatchObject([finding]);
 });
+
+test("on a system class, a dropped category is certain only with a vendor's prefix", async () => {
+  const prefixed = await runFixture("objc/string-category");
+  expect(prefixed.exitCode).toBe(134);
+  expect(findings(prefixed)).toMatchObject([
+    { code: "unrecognized-selector", message: expect.stringContaining("kit_shout]") },
+  ]);
+
+  const plain = await runFixture("objc/string-category", { args: ["plain"] });
+  expect(findings(plain)).toMatchObject([{ code: "unmodelled" }]);
+  expect(plain.diagnostics).toContainEqual(
+    expect.objectContaining({ code: "assumed", message: expect.stringContaining("-ObjC") }),
+  );
+});

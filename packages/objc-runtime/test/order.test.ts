@@ -1,5 +1,6 @@
+import { compose } from "@premain/composer";
 import { expect, test } from "vitest";
-import { checkFixture, runFixture } from "../../../fixtures/harness.ts";
+import { checkFixture, fixturePath, runFixture } from "../../../fixtures/harness.ts";
 
 const lines = (text) => text.trimEnd().split("\n");
 // The compiler adds a constructor of its own, which registers the destructors.
@@ -94,4 +95,14 @@ test("a missing weak superclass takes its subclasses, categories and +loads with
     "Child Grandchild Child",
   ]);
   expect(await planned("repaired")).toEqual(loads);
+});
+
+test("an image whose tables were not handed over is left alone", async () => {
+  const { initializers } = await compose()
+    .wrap("objc-runtime", (inner) => ({
+      apply: (plan, context) =>
+        inner.apply({ ...plan, images: plan.images.filter(({ image }) => image !== 0) }, context),
+    }))
+    .run(fixturePath("objc/order/chained/main"), { pipeline: "dyld2", profile: true });
+  expect(namesOf(initializers)).toEqual(BEFORE_MAIN.filter((name) => !/Screen|App/.test(name)));
 });

@@ -108,7 +108,7 @@ const createInstance = hostFunction(
 );
 
 export const objectFunctions: Exports = {
-  object_getClass: hostFunction([id], objcClass, (guest, object) => object && classOf(guest, object).address),
+  object_getClass: hostFunction([id], objcClass, (guest, object) => object && guest.memory.pointer(object)),
   object_setClass: hostFunction([id, objcClass], objcClass, (guest, object, cls) => {
     if (object === 0) return 0;
     const previous = guest.memory.pointer(object);

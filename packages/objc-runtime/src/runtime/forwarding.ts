@@ -38,7 +38,7 @@ export function* forward(guest: Guest, receiver: Address, selector: Address): Gu
       // A method that the program has asked for may have been swizzled.
       (method) => method.source !== "system" || method.handle !== 0 || method.owner.name !== "NSObject",
     );
-    if (overrides.length === 0) unmodelled(owner.describe(name));
+    if (overrides.length === 0) stopIfUnmodelled(guest, receiver, name);
     if (overrides.some(({ imp }) => loader(guest).imageAt(imp))) {
       assume(guest, `${owner.describe(name)} has no model, so ${cls.name} is given the chance to forward it`);
     }
@@ -64,7 +64,13 @@ export function* forward(guest: Guest, receiver: Address, selector: Address): Gu
 
 export function stopIfUnmodelled(guest: Guest, receiver: Address, name: string): void {
   const owner = possibleOwner(classOf(guest, receiver), name);
-  if (owner) unmodelled(owner.describe(name));
+  if (!owner) return;
+  const method = owner.describe(name);
+  assume(
+    guest,
+    `${method} is assumed to be Apple's. If a category in a static library has it, link with -ObjC`,
+  );
+  unmodelled(method);
 }
 
 export function unrecognizedSelector(guest: Guest, receiver: Address, name: string): Diagnostic {

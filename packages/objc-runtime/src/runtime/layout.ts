@@ -1,4 +1,5 @@
 import { type Address, type Guest, type GuestMemory, PAGE_SIZE, Protection } from "@premain/phase/guest";
+import { limitReached } from "./reporting.ts";
 
 // Field offsets in the 64-bit structures that the compiler emits and objc4 reads.
 
@@ -69,19 +70,21 @@ export const PropertyField = { name: 0, attributes: 8, end: 16 } as const;
 
 const RELATIVE_METHODS = 0x8000_0000;
 
+const MOST_LIST_ENTRIES = 2 ** 20;
+
+function arrayAddresses(start: Address, count: number, stride: number): Address[] {
+  if (count > MOST_LIST_ENTRIES)
+    limitReached(`an Objective-C list has more than ${MOST_LIST_ENTRIES} entries`);
+  return Array.from({ length: count }, (_, index) => start + index * stride);
+}
+
 /** The addresses of the entries of a method, ivar or property list. Takes a null list. */
 export function listEntries(memory: GuestMemory, list: Address): Address[] {
-  if (list === 0) return [];
-  const entrySize = Math.max(memory.u32(list) & 0xfffc, 4);
-  const count = memory.u32(list + 4);
-  // A count that the guest made up faults here, before anything is allocated for it.
-  memory.bytes(list + 8, count * entrySize);
-  return Array.from({ length: count }, (_, index) => list + 8 + index * entrySize);
+  return list === 0 ? [] : arrayAddresses(list + 8, memory.u32(list + 4), memory.u32(list) & 0xfffc);
 }
 
 export function pointersAt(memory: GuestMemory, address: Address, count: number): Address[] {
-  if (count > 0) memory.bytes(address, count * 8);
-  return Array.from({ length: count }, (_, index) => memory.pointer(address + index * 8));
+  return arrayAddresses(address, count, 8).map((field) => memory.pointer(field));
 }
 
 export function stringAt(memory: GuestMemory, field: Address): string {

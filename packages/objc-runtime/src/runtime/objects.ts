@@ -15,7 +15,6 @@ import { classOf, instanceSize } from "./classes.ts";
 import { ReadOnlyField } from "./layout.ts";
 import { send } from "./messaging.ts";
 import { findMethod, ownMethod, usesBuiltIn } from "./methods.ts";
-import { release } from "./references.ts";
 import { fatal } from "./reporting.ts";
 import type { RuntimeClass } from "./runtime-class.ts";
 import { selectors } from "./selectors.ts";
@@ -111,6 +110,11 @@ export function rootAlloc(guest: Guest, cls: RuntimeClass): GuestTask<Address> {
     : send(guest, cls.address, "allocWithZone:", [ptr], id, 0);
 }
 
+/** By message, so that a long chain of owners deepens the guest's stack and not the host's. */
+function releaseOwned(guest: Guest, object: Address): GuestTask {
+  return send(guest, object, "release", [], none);
+}
+
 /** The policy bits that make an association own its value. */
 export const OWNING_POLICIES = 3;
 
@@ -121,7 +125,7 @@ export function* removeAssociations(guest: Guest, object: Address): GuestTask {
     const { associations } = entry;
     entry.associations = undefined;
     for (const { value, policy } of associations.values())
-      if (policy & OWNING_POLICIES) yield* release(guest, value);
+      if (policy & OWNING_POLICIES) yield* releaseOwned(guest, value);
   }
 }
 
@@ -133,7 +137,7 @@ export function* destruct(guest: Guest, object: Address): GuestTask {
   if (!entry) return;
   entry.deallocating = true;
   for (const [key, state] of entry.hostState ?? []) {
-    for (const owned of [...(key.owned?.(state) ?? [])]) yield* release(guest, owned);
+    for (const owned of [...(key.owned?.(state) ?? [])]) yield* releaseOwned(guest, owned);
   }
   if (entry.associations) yield* removeAssociations(guest, object);
   clearDeallocating(guest, object);

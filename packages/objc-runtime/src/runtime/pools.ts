@@ -5,7 +5,6 @@ import {
   type GuestThread,
   guestState,
   id,
-  ProcessEnd,
   ptr,
 } from "@premain/phase/guest";
 import { CLAIM_MARKER } from "./assembler.ts";
@@ -13,7 +12,7 @@ import { classOf } from "./classes.ts";
 import { send } from "./messaging.ts";
 import { usesBuiltIn } from "./methods.ts";
 import { startRelease } from "./references.ts";
-import { fatal, hex } from "./reporting.ts";
+import { fatal, hex, limitReached } from "./reporting.ts";
 
 const MOST_PENDING_RELEASES = 2 ** 25;
 const BOUNDARY = 0;
@@ -45,8 +44,7 @@ function stackOf(guest: Guest): PoolStack {
 function push(guest: Guest, entry: Address, returnAddress: Address = 0): number {
   const stack = stackOf(guest);
   if (stack.entries.length >= MOST_PENDING_RELEASES) {
-    const message = `a thread's autorelease pools hold more than ${MOST_PENDING_RELEASES} objects`;
-    throw new ProcessEnd({ outcome: "limit", message });
+    limitReached(`a thread's autorelease pools hold more than ${MOST_PENDING_RELEASES} objects`);
   }
   stack.returnAddress = returnAddress;
   return stack.entries.push(entry);

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "@premain/phase";
-import { type Address, abort, type Guest, guestProcess } from "@premain/phase/guest";
+import { type Address, abort, type Guest, guestProcess, ProcessEnd } from "@premain/phase/guest";
 
 export function hex(address: Address): string {
   return `0x${address.toString(16)}`;
@@ -20,4 +20,8 @@ export function fatal(guest: Guest, message: string, diagnostic?: Diagnostic): n
 /** Records an answer about the system that is a guess. */
 export function assume(guest: Guest, message: string): void {
   guest.report({ code: "assumed", severity: "note", message });
+}
+
+export function limitReached(message: string): never {
+  throw new ProcessEnd({ outcome: "limit", message });
 }
