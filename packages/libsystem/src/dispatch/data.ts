@@ -107,7 +107,7 @@ function* create(
   else if (destructor === destructors(guest).munmap) action = () => unmapPages(guest, address, size);
   else {
     const target = queue === 0 ? runtime.global() : runtime.queueAt(queue);
-    const work = runtime.holding(target, yield* kept(blockWork(guest, destructor)));
+    const work = runtime.holding(target, yield* kept(guest, blockWork(guest, destructor)));
     action = () => runtime.async(target, work);
   }
   if (!isEmpty) return new Data(guest, { address, size, destroy: () => immediately(action) }).address;

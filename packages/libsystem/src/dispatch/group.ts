@@ -14,7 +14,7 @@ import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import type { Queue } from "./queue.ts";
 import { dispatchRuntime } from "./runtime.ts";
 import { deadlineOf } from "./time.ts";
-import { kept, releaseWork, type Work, withWork } from "./work.ts";
+import { followedBy, kept, type Work, withWork } from "./work.ts";
 
 /** `KERN_OPERATION_TIMED_OUT`, which is the "non-zero" that the waits give. */
 const TIMED_OUT = 49;
@@ -42,7 +42,7 @@ export class Group extends DispatchObject {
   *notify(queue: Address, work: Work): GuestTask {
     const runtime = dispatchRuntime(this.guest);
     const target = runtime.queueAt(queue);
-    const held = runtime.holding(target, yield* kept(work));
+    const held = runtime.holding(target, yield* kept(this.guest, work));
     this.#notifications.push([target, held]);
     if (this.#entered === 0) this.#notifyAll();
   }
@@ -77,15 +77,12 @@ class DispatchSemaphore extends DispatchObject {
 function* groupAsync(guest: Guest, work: Work, groupAt: Address, queue: Address): GuestTask {
   const runtime = dispatchRuntime(guest);
   const group = objectAt(guest, groupAt, Group);
-  const own = yield* kept(work);
+  const own = yield* kept(guest, work);
   group.enter();
-  runtime.async(runtime.queueAt(queue), {
-    run: own.run,
-    *release() {
-      yield* releaseWork(own);
-      yield* group.leave();
-    },
-  });
+  runtime.async(
+    runtime.queueAt(queue),
+    followedBy(own, () => group.leave()),
+  );
 }
 
 export const groupH: Exports = {

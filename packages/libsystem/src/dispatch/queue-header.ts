@@ -50,7 +50,7 @@ function createQueue(guest: Guest, label: Address, attributes: Address, target =
 function asynchronous(name: string, barrier: boolean): Exports {
   return withWork(name, [ptr], none, function* (guest, work, queue): GuestTask {
     const runtime = dispatchRuntime(guest);
-    runtime.async(runtime.queueAt(queue), yield* kept(work), barrier || isBarrier(guest, work));
+    runtime.async(runtime.queueAt(queue), yield* kept(guest, work), barrier || isBarrier(guest, work));
   });
 }
 
@@ -127,7 +127,7 @@ export const queueH: Exports = {
   ...withWork("dispatch_after", [uint64, ptr], none, function* (guest, work, time, queue): GuestTask {
     const runtime = dispatchRuntime(guest);
     const deadline = deadlineOf(guest, time);
-    if (deadline !== undefined) runtime.after(deadline, runtime.queueAt(queue), yield* kept(work));
+    if (deadline !== undefined) runtime.after(deadline, runtime.queueAt(queue), yield* kept(guest, work));
   }),
   dispatch_apply: hostFunction([sizeT, ptr, ptr], none, (guest, count, queue, block) =>
     apply(guest, count, queue, (index) => blockRuntime(guest).invoke(block, [sizeT], none, index)),

@@ -13,7 +13,7 @@ import { Fifo } from "./fifo.ts";
 import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import { type Item, Queue } from "./queue.ts";
 import { systemClasses } from "./system-objects.ts";
-import { releaseWork, type Work } from "./work.ts";
+import { followedBy, releaseWork, type Work } from "./work.ts";
 
 /** As many as the kernel gives a process for its global queues. */
 const WORKER_LIMIT = 64;
@@ -130,13 +130,7 @@ export class DispatchRuntime implements Dispatch {
   /** Gives work that holds a reference to the queue until it has run there. */
   holding(queue: Queue, work: Work): Work {
     queue.retain();
-    return {
-      run: work.run,
-      *release() {
-        yield* releaseWork(work);
-        yield* queue.release();
-      },
-    };
+    return followedBy(work, () => queue.release());
   }
 
   after(deadline: number, queue: Queue, work: Work): void {

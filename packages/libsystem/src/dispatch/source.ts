@@ -116,7 +116,7 @@ class Source extends DispatchObject {
   *#call(name: HandlerName): GuestTask {
     const handler = this.#handlers.get(name);
     if (handler === undefined) return;
-    const own = yield* kept(handler);
+    const own = yield* kept(this.guest, handler);
     yield* own.run();
     yield* releaseWork(own);
   }
@@ -163,7 +163,7 @@ const handlerSetters = HANDLERS.flatMap((name) => [
   [
     `dispatch_source_set_${name}_handler`,
     hostFunction([ptr, ptr], none, function* (guest, source, block): GuestTask {
-      const work = block === 0 ? undefined : yield* kept(blockWork(guest, block));
+      const work = block === 0 ? undefined : yield* kept(guest, blockWork(guest, block));
       yield* at(guest, source).setHandler(name, work);
     }),
   ],

@@ -42,7 +42,7 @@ function itemAt(guest: Guest, block: Address, caller: string): WorkItem {
 
 function* create(guest: Guest, flags: number, original: Address): GuestTask<Address> {
   if (flags >= FLAG_LIMIT) return 0;
-  const work = yield* kept(blockWork(guest, original));
+  const work = yield* kept(guest, blockWork(guest, original));
   const group = new Group(guest);
   const item: WorkItem = {
     barrier: (flags & DISPATCH_BLOCK_BARRIER) !== 0,

@@ -19,30 +19,29 @@ export interface Work {
   /** For a block, which `dispatch_block_create` may have made a barrier. */
   readonly block?: Address;
   run(): GuestTask;
-  /** Gives work that outlasts the caller's frame. It must be released. */
-  keep?(): GuestTask<Work>;
   release?(): GuestTask;
 }
 
 export function blockWork(guest: Guest, block: Address): Work {
   if (block === 0) dispatchBug("NULL was passed where a block should have been");
-  const blocks = blockRuntime(guest);
-  return {
-    block,
-    run: () => blocks.invoke(block, [], none),
-    *keep() {
-      const copy = yield* blocks.copy(block);
-      return { ...blockWork(guest, copy), release: () => blocks.release(copy) };
-    },
-  };
+  return { block, run: () => blockRuntime(guest).invoke(block, [], none) };
 }
 
-export function* kept(work: Work): GuestTask<Work> {
-  return work.keep === undefined ? work : yield* work.keep();
+/** Gives work that outlasts the caller's frame. It must be released. */
+export function* kept(guest: Guest, work: Work): GuestTask<Work> {
+  if (work.block === undefined) return work;
+  const copy = yield* blockRuntime(guest).copy(work.block);
+  return { ...blockWork(guest, copy), release: () => blockRuntime(guest).release(copy) };
 }
 
-export function* releaseWork(work: Work | undefined): GuestTask {
+export function* releaseWork(work: Work | undefined, then?: () => GuestTask): GuestTask {
   if (work?.release !== undefined) yield* work.release();
+  if (then !== undefined) yield* then();
+}
+
+/** The same work, with more to do once it is released. */
+export function followedBy(work: Work, then: () => GuestTask): Work {
+  return { run: work.run, release: () => releaseWork(work, then) };
 }
 
 /** Declares `name`, whose last parameter is a block, and `name_f`, whose last are a context and a function. */

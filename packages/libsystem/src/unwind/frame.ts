@@ -7,7 +7,7 @@ export const SP = 31;
 export const D0 = 64;
 export const REGISTER_COUNT = 96;
 
-const FIRST_SAVED = 19;
+const SAVED = [19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR];
 const SAVED_FLOATS = [8, 9, 10, 11, 12, 13, 14, 15];
 /** Leaves out a pointer's signature and tag. */
 const ADDRESS_MASK = (1n << 47n) - 1n;
@@ -29,7 +29,7 @@ export class Frame {
 
   /** The frame of whoever called the running host function. */
   constructor(live: Registers) {
-    for (let index = FIRST_SAVED; index <= LR; index++) this.registers[index] = live.x(index, uint64);
+    for (const index of SAVED) this.registers[index] = live.x(index, uint64);
     for (const index of SAVED_FLOATS) this.registers[D0 + index] = live.v(index, uint64);
     this.sp = live.sp;
     this.pc = this.address(LR);
@@ -58,7 +58,7 @@ export class Frame {
 
   /** A landing pad also takes the exception and its selector in `x0` and `x1`. */
   install(live: Registers): void {
-    for (let index = 0; index <= LR; index++) live.setX(index, uint64, this.registers[index]);
+    for (const index of [0, 1, ...SAVED]) live.setX(index, uint64, this.registers[index]);
     for (const index of SAVED_FLOATS) live.setV(index, uint64, this.registers[D0 + index]);
     live.sp = this.sp;
   }

@@ -146,49 +146,50 @@ function* askPersonality(
   );
 }
 
+function* search(guest: Guest, context: Context, exception: Address): GuestTask<number | undefined> {
+  const answer = yield* askPersonality(guest, context, exception, Action.search);
+  if (answer === Reason.continueUnwind) return undefined;
+  guest.memory.setPointer(exception + GOAL, context.frame.sp);
+  return answer === Reason.handlerFound ? answer : Reason.fatalPhase1Error;
+}
+
+/** Whether a forced unwind's stop function lets it go on. */
+function* passesStop(guest: Guest, { procedure, handle }: Context, exception: Address): GuestTask<boolean> {
+  const { memory } = guest;
+  const actions = Action.cleanup | Action.forced | (procedure === undefined ? Action.endOfStack : 0);
+  const args = [1, actions, memory.u64(exception), exception, handle, memory.u64(exception + GOAL)] as const;
+  const answer = yield* guest.call(
+    memory.pointer(exception + STOP),
+    [...PERSONALITY_PARAMETERS, uint64],
+    int,
+    ...args,
+  );
+  return answer === Reason.none && procedure !== undefined;
+}
+
+function* cleanUp(guest: Guest, context: Context, exception: Address): GuestTask<number | undefined> {
+  const { frame } = context;
+  const isForced = guest.memory.pointer(exception + STOP) !== 0;
+  const isGoal = !isForced && frame.sp === guest.memory.pointer(exception + GOAL);
+  if (isForced && !(yield* passesStop(guest, context, exception))) return Reason.fatalPhase2Error;
+  const actions = Action.cleanup | (isForced ? Action.forced : 0) | (isGoal ? Action.handlerFrame : 0);
+  const answer = yield* askPersonality(guest, context, exception, actions);
+  if (answer === Reason.installContext) {
+    frame.install(guest.registers);
+    yield* guest.jump(frame.pc);
+  }
+  return answer === Reason.continueUnwind && !isGoal ? undefined : Reason.fatalPhase2Error;
+}
+
 /** The second phase, which runs cleanups. It returns only if it fails. */
 export function resume(guest: Guest, exception: Address): GuestTask<number> {
-  const { memory } = guest;
-  const stop = memory.pointer(exception + STOP);
-  const goal = memory.u64(exception + GOAL);
-  return walk(guest, function* (context) {
-    const { frame, procedure, handle } = context;
-    const isGoal = stop === 0 && frame.sp === Number(goal);
-    const actions = Action.cleanup | (stop !== 0 ? Action.forced : 0) | (isGoal ? Action.handlerFrame : 0);
-    if (stop !== 0) {
-      const told = actions | (procedure === undefined ? Action.endOfStack : 0);
-      const parameters = [...PERSONALITY_PARAMETERS, uint64] as const;
-      const answer = yield* guest.call(
-        stop,
-        parameters,
-        int,
-        1,
-        told,
-        memory.u64(exception),
-        exception,
-        handle,
-        goal,
-      );
-      if (answer !== Reason.none || procedure === undefined) return Reason.fatalPhase2Error;
-    }
-    const answer = yield* askPersonality(guest, context, exception, actions);
-    if (answer === Reason.installContext) {
-      frame.install(guest.registers);
-      yield* guest.jump(frame.pc);
-    }
-    return answer === Reason.continueUnwind && !isGoal ? undefined : Reason.fatalPhase2Error;
-  });
+  return walk(guest, (context) => cleanUp(guest, context, exception));
 }
 
 /** `_Unwind_RaiseException`. It returns only if it finds no handler. */
 export function* raise(guest: Guest, exception: Address): GuestTask<number> {
   guest.memory.setPointer(exception + STOP, 0);
-  const outcome = yield* walk(guest, function* (context) {
-    const answer = yield* askPersonality(guest, context, exception, Action.search);
-    if (answer === Reason.continueUnwind) return undefined;
-    guest.memory.setPointer(exception + GOAL, context.frame.sp);
-    return answer === Reason.handlerFound ? answer : Reason.fatalPhase1Error;
-  });
+  const outcome = yield* walk(guest, (context) => search(guest, context, exception));
   return outcome === Reason.handlerFound ? yield* resume(guest, exception) : outcome;
 }
 

@@ -36,7 +36,7 @@ export interface ClassOptions {
   readonly destroy?: (guest: Guest, self: Address) => unknown;
 }
 
-const builtTables = guestState(() => new Map<string, Address>());
+const builtTables = guestState(() => new Map<string | CxxClass, Address>());
 
 /** Makes a table once. It has its address before it is filled, since vtables and `type_info`s refer to each other. */
 export function table(guest: Guest, name: string, length: number, entries: () => readonly number[]): Address {
@@ -77,6 +77,10 @@ export class CxxClass {
 
   /** What an instance starts with. */
   pointer(guest: Guest): Address {
+    return builtTables(guest).get(this) ?? this.#buildVtable(guest);
+  }
+
+  #buildVtable(guest: Guest): Address {
     const { prefix, typeName } = this.scope;
     const entries = (): number[] => [
       0,
@@ -85,9 +89,10 @@ export class CxxClass {
       loader(guest).systemSymbol(`_ZN${prefix}D0Ev`),
       ...this.#virtuals.map((signature) => this.#implementation(guest, signature, this.scope)),
     ];
-    return (
-      table(guest, `_ZTV${typeName}`, 2 + DESTRUCTOR_SLOTS + this.#virtuals.length, entries) + VTABLE_HEADER
-    );
+    const length = 2 + DESTRUCTOR_SLOTS + this.#virtuals.length;
+    const pointer = table(guest, `_ZTV${typeName}`, length, entries) + VTABLE_HEADER;
+    builtTables(guest).set(this, pointer);
+    return pointer;
   }
 
   /** Makes the memory an instance of this class. */

@@ -49,9 +49,8 @@ function* callUnexpected(guest: Guest, unwindException: Address): GuestTask {
 }
 
 function adopt(guest: Guest, object: Address, type: Address, destructor: Address): Thrown {
-  return exceptionRuntime(guest).adopt(object, type, function* () {
-    if (destructor !== 0) yield* guest.call(destructor, [ptr], none, object);
-  });
+  const destroy = (): GuestTask => guest.call(destructor, [ptr], none, object);
+  return exceptionRuntime(guest).adopt(object, type, destructor === 0 ? undefined : destroy);
 }
 
 function storeCurrent(guest: Guest, pointer: Address): void {

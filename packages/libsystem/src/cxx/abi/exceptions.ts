@@ -29,7 +29,7 @@ export interface Thrown {
   readonly type: Address;
   readonly objc?: ThrownObject;
   references: number;
-  destroy(): GuestTask;
+  readonly destroy?: () => GuestTask;
 }
 
 /** One `throw` or `rethrow_exception`, from then until its last handler ends. */
@@ -88,7 +88,7 @@ export class ExceptionRuntime implements Exceptions {
   }
 
   /** Makes a heap block an exception object, as yet with no references. */
-  adopt(object: Address, type: Address, destroy: () => GuestTask, objc?: ThrownObject): Thrown {
+  adopt(object: Address, type: Address, destroy?: () => GuestTask, objc?: ThrownObject): Thrown {
     const thrown = { object, type, objc, references: 0, destroy };
     this.objects.set(object, thrown);
     return thrown;
@@ -109,7 +109,7 @@ export class ExceptionRuntime implements Exceptions {
     const thrown = this.objectAt(object);
     if (--thrown.references > 0) return;
     this.objects.delete(object);
-    yield* thrown.destroy();
+    yield* thrown.destroy?.() ?? [];
     this.#guest.heap.free(object);
   }
 

@@ -58,66 +58,78 @@ function* enter(ios: Ios, keepSpace: boolean): GuestTask<boolean> {
   return ios.state === 0;
 }
 
-/** Runs an operation inside a sentry. The work gives the state bits to set. */
-function* input(
-  guest: Guest,
-  stream: Address,
-  keepSpace: boolean,
-  work: (ios: Ios) => GuestTask<number>,
-): GuestTask {
-  const ios = Ios.of(guest, stream);
-  if (!(yield* enter(ios, keepSpace))) return;
-  let state = 0;
-  function* operation(): GuestTask {
-    state = yield* work(ios);
-  }
-  yield* ios.guarding(operation());
-  yield* ios.addState(state);
-}
-
-/** What an unformatted operation works with. */
-interface Reading {
+/** One input operation on a stream. */
+class Reading {
   readonly guest: Guest;
+  readonly ios: Ios;
   readonly buffer: StreamBuffer;
-  /** Adds to `gcount`, and gives it. */
-  count(more?: number): number;
+  /** What the operation returns, if that is not the stream. It stays -1 when the sentry refuses. */
+  result = -1;
+  readonly #stream: Address;
+  #state = 0;
+
+  constructor(guest: Guest, stream: Address) {
+    this.guest = guest;
+    this.ios = Ios.of(guest, stream);
+    this.buffer = this.ios.buffer;
+    this.#stream = stream;
+  }
+
+  /** `gcount`. */
+  get count(): number {
+    return this.guest.memory.load(long, this.#stream + COUNT);
+  }
+
+  set count(count: number) {
+    this.guest.memory.store(long, this.#stream + COUNT, count);
+  }
+
+  /** Runs work, which has not started, inside a sentry. The work gives the state bits to set. */
+  *run(kind: Kind, work: GuestTask<number>): GuestTask<number> {
+    const { ios } = this;
+    if (kind === "counted" || kind === "putBack") this.count = 0;
+    if (kind === "seek" || kind === "putBack") yield* ios.clear(ios.state & ~State.end) ?? [];
+    if (yield* enter(ios, kind !== "formatted")) {
+      yield* ios.guarding(this.#note(work));
+      yield* ios.addState(this.#state);
+    }
+    return this.result;
+  }
+
+  *#note(work: GuestTask<number>): GuestTask {
+    this.#state = yield* work;
+  }
 }
 
-function unformatted(
-  guest: Guest,
-  stream: Address,
-  work: (reading: Reading) => GuestTask<number>,
-): GuestTask {
-  const count = (more = 0): number => {
-    const total = guest.memory.load(long, stream + COUNT) + more;
-    guest.memory.store(long, stream + COUNT, total);
-    return total;
-  };
-  guest.memory.store(long, stream + COUNT, 0);
-  return input(guest, stream, true, ({ buffer }) => work({ guest, buffer, count }));
+/** Only `formatted` skips space. `counted` and `putBack` reset `gcount`. The last two forget that the end was reached. */
+type Kind = "formatted" | "query" | "counted" | "putBack" | "seek";
+type Work<P extends CTypes> = (reading: Reading, ...args: Arguments<P>) => GuestTask<number>;
+
+/** An operation that gives the stream back. `work` must be a generator function. */
+function input<const P extends CTypes>(kind: Kind, parameters: P, work: Work<P>): HostFunction {
+  return returningThis(parameters, (guest, self, ...args) => {
+    const reading = new Reading(guest, self);
+    return reading.run(kind, work(reading, ...args));
+  });
 }
 
-/** An unformatted operation that gives the stream back. */
-function reader<const P extends CTypes>(
-  parameters: P,
-  work: (reading: Reading, ...args: Arguments<P>) => GuestTask<number>,
-): HostFunction {
-  return returningThis(parameters, (guest, self, ...args) =>
-    unformatted(guest, self, (reading) => work(reading, ...args)),
-  );
+/** An operation that gives its reading's result. */
+function question(kind: Kind, returns: CType<number>, work: Work<[]>): HostFunction {
+  return hostFunction([ptr], returns, (guest, self) => {
+    const reading = new Reading(guest, self);
+    return reading.run(kind, work(reading));
+  });
 }
 
 function extractor<T>(
   extract: (ios: Ios) => GuestTask<Extracted<T>>,
   store: (guest: Guest, to: Address, value: T) => void,
 ): HostFunction {
-  return returningThis([ptr], (guest, self, to) =>
-    input(guest, self, false, function* (ios) {
-      const [value, state] = yield* extract(ios);
-      store(guest, to, value);
-      return state;
-    }),
-  );
+  return input("formatted", [ptr], function* ({ guest, ios }, to) {
+    const [value, state] = yield* extract(ios);
+    store(guest, to, value);
+    return state;
+  });
 }
 
 const storing =
@@ -136,68 +148,48 @@ const integerExtractors = Object.entries(INTEGER_TYPES).map(([mangled, [type, si
 
 /** `get` leaves the delimiter, and `getline` takes it. Both always end the text. */
 function lineReader(takesDelimiter: boolean): HostFunction {
-  return returningThis([ptr, long, uint8], function* (guest, self, to, size, delimiter) {
-    let length = 0;
-    try {
-      yield* unformatted(guest, self, function* ({ buffer, count }) {
-        for (;;) {
-          if (!takesDelimiter && length >= size - 1) return length === 0 ? State.fail : 0;
-          const byte = yield* buffer.peek();
-          if (byte === EOF) return length === 0 ? ENDED : State.end;
-          if (byte === delimiter && !takesDelimiter) return length === 0 ? State.fail : 0;
-          if (byte !== delimiter && length >= size - 1) return State.fail;
-          yield* buffer.take();
-          count(1);
-          if (byte === delimiter) return 0;
-          guest.memory.setU8(to + length++, byte);
-        }
-      });
-    } finally {
-      if (size > 0) guest.memory.setU8(to + length, 0);
+  function* readLine(reading: Reading, to: Address, size: number, delimiter: number): GuestTask<number> {
+    const { guest, buffer } = reading;
+    for (let length = 0; ; length++) {
+      const isFull = length >= size - 1;
+      const ifEmpty = length === 0 ? State.fail : 0;
+      if (isFull && !takesDelimiter) return ifEmpty;
+      const byte = yield* buffer.peek();
+      if (byte === EOF) return ifEmpty | State.end;
+      if (byte === delimiter && !takesDelimiter) return ifEmpty;
+      if (byte !== delimiter && isFull) return State.fail;
+      yield* buffer.take();
+      reading.count++;
+      if (byte === delimiter) return 0;
+      guest.memory.setU16(to + length, byte);
     }
+  }
+  return returningThis([ptr, long, uint8], (guest, self, to, size, delimiter) => {
+    const reading = new Reading(guest, self);
+    if (size > 0) guest.memory.setU8(to, 0);
+    return reading.run("counted", readLine(reading, to, size, delimiter));
   });
 }
 
-function* intoBuffer(
-  { guest, buffer, count }: Reading,
-  target: Address,
-  delimiter: number = EOF,
-): GuestTask<number> {
+function* intoBuffer(reading: Reading, target: Address, delimiter: number = EOF): GuestTask<number> {
   if (target === 0) return State.fail;
-  const last = yield* pump(buffer, new StreamBuffer(guest, target), () => count(1), delimiter);
-  return (last === EOF ? State.end : 0) | (count() === 0 ? State.fail : 0);
+  const last = yield* pump(
+    reading.buffer,
+    new StreamBuffer(reading.guest, target),
+    () => reading.count++,
+    delimiter,
+  );
+  return (last === EOF ? State.end : 0) | (reading.count === 0 ? State.fail : 0);
 }
 
-/** An operation that gives a value, or `failed` when the sentry refuses. */
-function* answering(
-  failed: number,
-  run: (answer: (value: number) => number) => GuestTask,
-): GuestTask<number> {
-  let result = failed;
-  yield* run((value) => {
-    result = value;
-    return value;
-  });
-  return result;
+function* putBack({ buffer }: Reading, byte: number = EOF): GuestTask<number> {
+  return (yield* buffer.putBack(byte)) === EOF ? State.bad : 0;
 }
 
-/** An operation that moves back, and so first forgets that the end was reached. */
-function* rewinding(
-  guest: Guest,
-  self: Address,
-  failure: number,
-  move: (buffer: StreamBuffer) => GuestTask<number>,
-): GuestTask {
-  const ios = Ios.of(guest, self);
-  yield* ios.clear(ios.state & ~State.end) ?? [];
-  yield* input(guest, self, true, function* ({ buffer }) {
-    return (yield* move(buffer)) === -1 ? failure : 0;
-  });
-}
-
-function putBack(guest: Guest, self: Address, byte: number = EOF): GuestTask {
-  guest.memory.store(long, self + COUNT, 0);
-  return rewinding(guest, self, State.bad, (buffer) => buffer.putBack(byte));
+function* readAvailable(reading: Reading, to: Address, wanted: number): GuestTask<number> {
+  const available = yield* reading.buffer.available();
+  if (available > 0) reading.count = yield* reading.buffer.transfer("read", to, Math.min(available, wanted));
+  return available < 0 ? State.end : 0;
 }
 
 export const istreamMembers: Members = {
@@ -207,69 +199,53 @@ export const istreamMembers: Members = {
   "operator>>(Rd)": extractor((ios) => extractFloat(ios, DOUBLE), storing(double)),
   "operator>>(Re)": extractor((ios) => extractFloat(ios, DOUBLE), storing(double)),
   "operator>>(RPv)": extractor((ios) => extractInteger(ios, 64, false, 16), storing(uint64)),
-  [`operator>>(P${BUFFER_PARAMETER})`]: reader([ptr], intoBuffer),
-  [`get(R${BUFFER_PARAMETER}c)`]: reader([ptr, uint8], intoBuffer),
+  [`operator>>(P${BUFFER_PARAMETER})`]: input("counted", [ptr], intoBuffer),
+  [`get(R${BUFFER_PARAMETER}c)`]: input("counted", [ptr, uint8], intoBuffer),
   "get(Pclc)": lineReader(false),
   "getline(Pclc)": lineReader(true),
-  "get()": hostFunction([ptr], int, (guest, self) =>
-    answering(EOF, (answer) =>
-      unformatted(guest, self, function* ({ buffer, count }) {
-        if (answer(yield* buffer.take()) === EOF) return ENDED;
-        count(1);
-        return 0;
-      }),
-    ),
-  ),
-  "peek()": hostFunction([ptr], int, (guest, self) =>
-    answering(EOF, (answer) =>
-      unformatted(guest, self, function* ({ buffer }) {
-        return answer(yield* buffer.peek()) === EOF ? State.end : 0;
-      }),
-    ),
-  ),
-  "read(Pcl)": reader([ptr, long], function* ({ buffer, count }, to, wanted) {
-    return count(yield* buffer.transfer("read", to, wanted)) === wanted ? 0 : ENDED;
+  "get()": question("counted", int, function* (reading) {
+    reading.result = yield* reading.buffer.take();
+    reading.count = Number(reading.result !== EOF);
+    return reading.result === EOF ? ENDED : 0;
+  }),
+  "peek()": question("counted", int, function* (reading) {
+    reading.result = yield* reading.buffer.peek();
+    return reading.result === EOF ? State.end : 0;
+  }),
+  "read(Pcl)": input("counted", [ptr, long], function* (reading, to, wanted) {
+    reading.count = yield* reading.buffer.transfer("read", to, wanted);
+    return reading.count === wanted ? 0 : ENDED;
   }),
   "readsome(Pcl)": hostFunction([ptr, ptr, long], long, function* (guest, self, to, wanted) {
-    yield* unformatted(guest, self, function* ({ buffer, count }) {
-      const available = yield* buffer.available();
-      if (available > 0) count(yield* buffer.transfer("read", to, Math.min(available, wanted)));
-      return available < 0 ? State.end : 0;
-    });
-    return guest.memory.load(long, self + COUNT);
+    const reading = new Reading(guest, self);
+    yield* reading.run("counted", readAvailable(reading, to, wanted));
+    return reading.count;
   }),
-  "ignore(li)": reader([long, int], function* ({ buffer, count }, most, delimiter) {
-    while (count() < most) {
-      const byte = yield* buffer.take();
+  "ignore(li)": input("counted", [long, int], function* (reading, most, delimiter) {
+    while (reading.count < most) {
+      const byte = yield* reading.buffer.take();
       if (byte === EOF) return State.end;
-      count(1);
+      reading.count++;
       if (byte === delimiter) break;
     }
     return 0;
   }),
-  "putback(c)": returningThis([uint8], putBack),
-  "unget()": returningThis([], putBack),
-  "sync()": hostFunction([ptr], int, (guest, self) =>
-    answering(-1, (answer) =>
-      input(guest, self, true, function* ({ buffer }) {
-        return answer(yield* buffer.call("sync")) === -1 ? State.bad : 0;
-      }),
-    ),
-  ),
-  "tellg()": hostFunction([ptr], position, (guest, self) =>
-    answering(-1, (answer) =>
-      input(guest, self, true, function* ({ buffer }) {
-        answer(yield* buffer.seekBy(0, Seek.current, OpenMode.in));
-        return 0;
-      }),
-    ),
-  ),
-  [`seekg(${POSITION_PARAMETER})`]: returningThis([position], (guest, self, target) =>
-    rewinding(guest, self, State.fail, (buffer) => buffer.seekTo(target, OpenMode.in)),
-  ),
-  [`seekg(${OFFSET_PARAMETERS})`]: returningThis([long, int], (guest, self, offset, from) =>
-    rewinding(guest, self, State.fail, (buffer) => buffer.seekBy(offset, from, OpenMode.in)),
-  ),
+  "putback(c)": input("putBack", [uint8], putBack),
+  "unget()": input("putBack", [], putBack),
+  "sync()": question("query", int, function* (reading) {
+    reading.result = yield* reading.buffer.call("sync");
+    return reading.result === -1 ? State.bad : 0;
+  }),
+  "tellg()": question("query", position, function* (reading) {
+    reading.result = yield* reading.buffer.seekBy(0, Seek.current, OpenMode.in);
+    return 0;
+  }),
+  [`seekg(${POSITION_PARAMETER})`]: input("seek", [position], function* ({ buffer }, target) {
+    return (yield* buffer.seekTo(target, OpenMode.in)) === -1 ? State.fail : 0;
+  }),
+  [`seekg(${OFFSET_PARAMETERS})`]: input("seek", [long, int], function* ({ buffer }, offset, from) {
+    return (yield* buffer.seekBy(offset, from, OpenMode.in)) === -1 ? State.fail : 0;
+  }),
 };
 
 export const inputSentryMembers: Members = {

@@ -1,7 +1,9 @@
 import {
   type Address,
+  type Arguments,
   bool,
   type CType,
+  type CTypes,
   double,
   float,
   type Guest,
@@ -20,7 +22,7 @@ import {
 } from "@premain/phase/guest";
 import { formatFloat, formatInteger } from "../../format/numbers.ts";
 import { EOF } from "../../stdio/stream.ts";
-import { type ByteString, checkTextSize, toBytes } from "../../text.ts";
+import { type ByteString, checkTextSize, writeText } from "../../text.ts";
 import { exceptionRuntime } from "../abi/exceptions.ts";
 import { type Members, returningThis } from "../abi/mangling.ts";
 import { withScratch } from "../std/calls.ts";
@@ -45,37 +47,45 @@ function* enter(ios: Ios): GuestTask<boolean> {
   return true;
 }
 
-function* synchronize(ios: Ios): GuestTask {
-  if ((yield* ios.buffer.call("sync")) === -1) yield* ios.addState(State.bad);
+function* synchronize({ buffer }: Ios): GuestTask<number> {
+  return (yield* buffer.call("sync")) === -1 ? State.bad : 0;
+}
+
+function* flushUnit(ios: Ios): GuestTask {
+  yield* ios.addState(yield* synchronize(ios));
 }
 
 /** The sentry's destructor. */
 function leave(ios: Ios): GuestTask<unknown> | undefined {
   const runtime = exceptionRuntime(ios.guest);
   const isDue = ios.flags & Format.unitBuffer && ios.state === 0 && runtime.thread.uncaught === 0;
-  return isDue ? runtime.tryCatch(synchronize(ios)) : undefined;
+  return isDue ? runtime.tryCatch(flushUnit(ios)) : undefined;
 }
 
-/** Runs an operation inside a sentry. The work gives the state bits to set. */
-function output(guest: Guest, stream: Address, work: (ios: Ios) => GuestTask<number>): GuestTask<unknown> {
-  const ios = Ios.of(guest, stream);
-  function* operation(): GuestTask {
-    if (!(yield* enter(ios))) return;
-    yield* ios.addState(yield* work(ios));
-    yield* leave(ios) ?? [];
-  }
-  return ios.guarding(operation());
+/** What an operation does inside its sentry. It gives the state bits to set. */
+type Work<A extends unknown[]> = (ios: Ios, ...args: A) => GuestTask<number>;
+
+function* withSentry(ios: Ios, work: GuestTask<number>): GuestTask {
+  if (!(yield* enter(ios))) return;
+  yield* ios.addState(yield* work);
+  yield* leave(ios) ?? [];
 }
 
-export function* flush(guest: Guest, stream: Address): GuestTask {
-  if (Ios.of(guest, stream).buffer.address === 0) return;
-  yield* output(guest, stream, function* ({ buffer }) {
-    return (yield* buffer.call("sync")) === -1 ? State.bad : 0;
+/** `work` must be a generator function, so that nothing happens before the sentry allows it. */
+function output<const P extends CTypes>(parameters: P, work: Work<Arguments<P>>): HostFunction {
+  return returningThis(parameters, (guest, self, ...args) => {
+    const ios = Ios.of(guest, self);
+    return ios.guarding(withSentry(ios, work(ios, ...args)));
   });
 }
 
+export function* flush(guest: Guest, stream: Address): GuestTask {
+  const ios = Ios.of(guest, stream);
+  if (ios.buffer.address !== 0) yield* ios.guarding(withSentry(ios, synchronize(ios)));
+}
+
 /** Writes text in the stream's width. `internal` padding goes after a sign or a `0x`. */
-function writePadded(ios: Ios, text: ByteString): GuestTask<number> {
+function* writePadded(ios: Ios, text: ByteString): GuestTask<number> {
   const { guest, buffer } = ios;
   const width = ios.takeWidth();
   checkTextSize(width);
@@ -83,12 +93,10 @@ function writePadded(ios: Ios, text: ByteString): GuestTask<number> {
   let at = adjustment === Format.left ? text.length : 0;
   if (adjustment === Format.internal) at = /^(?:[-+]|0x)?/i.exec(text)?.[0].length ?? 0;
   const padded = text.slice(0, at) + ios.fill.repeat(Math.max(width - text.length, 0)) + text.slice(at);
-  return withScratch(guest, padded.length, function* (address) {
-    guest.memory.write(address, toBytes(padded));
-    return (yield* buffer.transfer("write", address, padded.length)) === padded.length
-      ? 0
-      : State.bad | State.fail;
-  });
+  const written = yield* withScratch(guest, padded.length + 1, (address) =>
+    buffer.transfer("write", address, writeText(guest.memory, address, padded)),
+  );
+  return written === padded.length ? 0 : State.bad | State.fail;
 }
 
 function punctuate(punctuation: Punctuation, text: ByteString, number: RegExp): ByteString {
@@ -133,11 +141,9 @@ function inserter<T>(
   type: CType<T>,
   toText: (ios: Ios, punctuation: Punctuation, value: T) => ByteString,
 ): HostFunction {
-  return returningThis([type], (guest, self, value) =>
-    output(guest, self, function* (ios) {
-      return yield* writePadded(ios, toText(ios, yield* punctuationOf(ios), value));
-    }),
-  );
+  return output([type], function* (ios, value) {
+    return yield* writePadded(ios, toText(ios, yield* punctuationOf(ios), value));
+  });
 }
 
 /** The integer types that streams convert, by their mangled names, and whether each is signed. */
@@ -199,19 +205,13 @@ export const ostreamMembers: Members = {
   "operator<<(d)": inserter(double, floatText),
   "operator<<(e)": inserter(double, floatText),
   "operator<<(PKv)": inserter(uint64, (_ios, _punctuation, value) => `0x${value.toString(16)}`),
-  [`operator<<(P${BUFFER_PARAMETER})`]: returningThis([ptr], (guest, self, source) =>
-    output(guest, self, (ios) => insertBuffer(ios, source)),
-  ),
-  "put(c)": returningThis([uint8], (guest, self, byte) =>
-    output(guest, self, function* ({ buffer }) {
-      return (yield* buffer.put(byte)) === EOF ? State.bad : 0;
-    }),
-  ),
-  "write(PKcl)": returningThis([ptr, long], (guest, self, bytes, count) =>
-    output(guest, self, function* ({ buffer }) {
-      return count === 0 || (yield* buffer.transfer("write", bytes, count)) === count ? 0 : State.bad;
-    }),
-  ),
+  [`operator<<(P${BUFFER_PARAMETER})`]: output([ptr], insertBuffer),
+  "put(c)": output([uint8], function* ({ buffer }, byte) {
+    return (yield* buffer.put(byte)) === EOF ? State.bad : 0;
+  }),
+  "write(PKcl)": output([ptr, long], function* ({ buffer }, bytes, count) {
+    return count === 0 || (yield* buffer.transfer("write", bytes, count)) === count ? 0 : State.bad;
+  }),
   "flush()": returningThis([], flush),
   "tellp()": hostFunction([ptr], position, (guest, self) => {
     const { hasFailed, buffer } = Ios.of(guest, self);
