@@ -200,6 +200,10 @@ importers:
       '@premain/phase':
         specifier: workspace:^
         version: link:../phase
+    devDependencies:
+      fast-check:
+        specifier: ^4.11.1
+        version: 4.11.1
 
   packages/image-loader:
     dependencies:
