@@ -6,9 +6,13 @@ export const precomputeInterpreter: NonNullable<Options["esbuildPlugins"]>[numbe
   name: "precompute-interpreter",
   setup(build) {
     build.onLoad({ filter: /interpreter[\\/]bytes\.ts$/ }, () => {
-      const base64 = Buffer.from(generateInterpreter()).toString("base64");
+      // Each is in a function, so that V8 leaves the one that is not needed unread.
+      const parts = (["common", "vector"] as const).map(
+        (part) => `${part}: () => "${Buffer.from(generateInterpreter(part)).toString("base64")}"`,
+      );
       return {
-        contents: `export function interpreterBytes() { return Buffer.from("${base64}", "base64"); }`,
+        contents: `const parts = { ${parts} };
+          export function interpreterBytes(part) { return Buffer.from(parts[part](), "base64"); }`,
       };
     });
   },

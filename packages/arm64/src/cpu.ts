@@ -1,6 +1,6 @@
 import { CallRecords, RECORD_SIZE } from "./call-records.ts";
 import { computeExactly } from "./exact-float/operations.ts";
-import { interpreterBytes } from "./interpreter/bytes.ts";
+import { instantiateInterpreter } from "./interpreter/instantiate.ts";
 import {
   EXECUTE,
   PAGE_COUNT,
@@ -35,9 +35,6 @@ export type Stop =
 /** Translating an instruction costs about as much as interpreting it this often. */
 const DEFAULT_THRESHOLD = 1000;
 
-/** Immutable, so every Cpu shares it and the machine code that V8 has made of it. */
-let interpreter: object | undefined;
-
 export class Cpu {
   readonly buffer: ArrayBuffer;
   /** One byte for each page of the window. Change it only through `setPermissions`. */
@@ -56,16 +53,15 @@ export class Cpu {
     this.permissions = new Uint8Array(this.buffer, TABLES.permissions, PAGE_COUNT);
     this.#words = new Uint32Array(this.buffer, 0, RESERVED_SIZE / 4);
     this.#doubles = new Float64Array(this.buffer, 0, RESERVED_SIZE / 8);
-    interpreter ??= new wasm.Module(interpreterBytes());
-    const env = {
+
+    this.#memory = memory;
+    this.#exports = instantiateInterpreter({
       memory,
       hostCall: (offset: number): number => (options.hostCall(offset >>> 0) ? 1 : 0),
       computeExactly: computeExactly.bind(undefined, new DataView(this.buffer, 0, RESERVED_SIZE)),
       translate: (offset: number): void => this.#translator?.translate(offset >>> 0),
       flushCalls: (): void => this.flushCalls(),
-    };
-    this.#memory = memory;
-    this.#exports = new wasm.Instance(interpreter, { env }).exports;
+    });
     this.#run = this.#exports.run as () => void;
   }
 

@@ -61,7 +61,8 @@ export const STATE = {
 export const TABLES = {
   aes: 0x800,
   crc: 0x1000,
-  decode: 0x3000,
+  commonDecode: 0x3000,
+  vectorDecode: 0x1_0000,
   permissions: 0x4_0000,
   /** A hash table of the indirect jumps that were taken, each as the offsets of its target and its source. */
   jumps: 0x8_0000,
@@ -75,7 +76,7 @@ export const TABLES = {
   profile: 0x100_0000,
 } as const;
 
-export const JUMP_TABLE_BITS: number = 14;
+export const JUMP_TABLE_BITS: number = 12;
 export const PROFILE_MASK: number = 0xff_fffc;
 
 /** Why the run loop ends, as stored in `STATE.stop`. */

@@ -1,6 +1,6 @@
-import { generateInterpreter } from "./generate.ts";
+import { generateInterpreter, type InterpreterPart } from "./generate.ts";
 
 /** The build replaces this module with one that holds the finished bytes. */
-export function interpreterBytes(): Uint8Array<ArrayBuffer> {
-  return generateInterpreter();
+export function interpreterBytes(part: InterpreterPart): Uint8Array<ArrayBuffer> {
+  return generateInterpreter(part);
 }

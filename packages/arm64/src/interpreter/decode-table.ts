@@ -1,7 +1,7 @@
-import { TABLES } from "../layout.ts";
 import type { Code } from "../wasm/code.ts";
 import { at, load } from "../wasm/memory.ts";
 import type { Value } from "../wasm/value.ts";
+import { HANDLER } from "./handler.ts";
 
 /** The words that match `mask` and `bits` decode to `leaf`, a number that is not negative. */
 export interface Rule {
@@ -65,14 +65,19 @@ function longestRun(mask: number): [shift: number, width: number] {
   return [31 - Math.clz32(starts), width];
 }
 
-/** Sets `entry` to the leaf for `word`. */
-export function writeDecode(code: Code, word: Value, entry: Value): void {
-  const read = (index: Value): Value => load("i32", at(TABLES.decode, index.shl(2)));
-  code.set(entry, read(word.shr(ROOT_SHIFT)));
+export function leaf(slot: number, handler: number): number {
+  return (slot << 8) | handler;
+}
+
+/** Finds the leaf for `word` in the table at `table`, and gives the call of its handler. */
+export function decodeAndExecute(code: Code, table: number, word: Value, offset: Value): Value {
+  const read = (index: Value): Value => load("i32", at(table, index.shl(2)));
+  const entry = code.variable("i32", read(word.shr(ROOT_SHIFT)));
   code.when(entry.lt(0), () =>
     code.loop((again) => {
       code.set(entry, read(entry.bits(30, 11).add(word.shr(entry).and(entry.bits(10, 5)))));
       code.jump(again, entry.lt(0));
     }),
   );
+  return code.indirect(0, HANDLER, word, offset, entry.and(255), entry.shr(8));
 }

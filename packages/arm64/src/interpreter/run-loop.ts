@@ -1,10 +1,10 @@
-import { EXECUTE, PAGE_SIZE, REGISTERS, STATE, StopCode, WINDOW_BASE } from "../layout.ts";
+import { EXECUTE, PAGE_SIZE, REGISTERS, STATE, StopCode, TABLES, WINDOW_BASE } from "../layout.ts";
 import { ENTER, MAXIMUM_DEPTH, MAXIMUM_REGION_SIZE, NOTE_JUMP, profileOf, RECORD } from "../linkage.ts";
 import type { Code, Label } from "../wasm/code.ts";
 import { after, at, load } from "../wasm/memory.ts";
 import { type Callee, call, i32, i64, select, type Value } from "../wasm/value.ts";
-import { writeDecode } from "./decode-table.ts";
-import { HANDLER, Outcome, outsideWindow, permissionsAt } from "./handler.ts";
+import { decodeAndExecute } from "./decode-table.ts";
+import { Outcome, outsideWindow, permissionsAt } from "./handler.ts";
 
 /** Takes the pc, the depth, the number of returns to run past, and whether it may start in translated code. */
 export const INTERPRET: Callee = {
@@ -110,15 +110,11 @@ export class RunLoop {
   /** Ends with pc at the first instruction that does not simply go on to the next. */
   #runToBranch(arrive: Label): void {
     const code = this.#code;
-    const entry = code.variable("i32");
+
     const updatePc = (): void => code.set(this.#pc, this.#offset.to("i64").or(WINDOW_BASE));
     code.loop((next) => {
       code.set(this.#word, load("i32", at(0, this.#offset)));
-      writeDecode(code, this.#word, entry);
-      code.set(
-        this.#outcome,
-        code.indirect(0, HANDLER, this.#word, this.#offset, entry.and(255), entry.shr(8)),
-      );
+      code.set(this.#outcome, decodeAndExecute(code, TABLES.commonDecode, this.#word, this.#offset));
       code.when(this.#outcome.isZero(), () => {
         this.#spend(1);
         code.set(this.#offset, this.#offset.add(4));
@@ -156,10 +152,8 @@ export class RunLoop {
       code.when(outcome.eq(Outcome.call).or(isFar), () =>
         code.store(profileOf(target()), load("i32", profileOf(target())).or(1)),
       );
-      // Of the two unconditional jumps, only BR has its top bit set.
-      code.when(outcome.eq(Outcome.jump).and(this.#word.lt(0)), () =>
-        code.push(call(NOTE_JUMP, this.#offset, target())),
-      );
+      // Bit 30 tells BR and BLR from B and BL.
+      code.when(this.#word.bits(30), () => code.push(call(NOTE_JUMP, this.#offset, target())));
     });
     code.set(this.#pc, load("i64", at(REGISTERS.pc)));
     code.set(this.#returns, this.#returns.add(outcome.eq(Outcome.call)).sub(outcome.eq(Outcome.return)));

@@ -17,16 +17,19 @@ import { SIMD_THREE_SAME } from "./simd-three-same.ts";
 import { SIMD_TWO_REGISTER } from "./simd-two-register.ts";
 import { SYSTEM } from "./system.ts";
 
-/** Every encoding. Where two match a word, the first one has it. */
-export const ENCODINGS: readonly Encoding[] = [
+/** What nearly every program uses. */
+export const COMMON_ENCODINGS: readonly Encoding[] = [
   ...DATA_IMMEDIATE,
   ...DATA_REGISTER,
   ...BRANCH,
   ...SYSTEM,
   ...LOAD_STORE,
   ...LOAD_STORE_ATOMIC,
-  ...FLOAT_SCALAR,
   ...SIMD_MOVE,
+  ...FLOAT_SCALAR,
+];
+
+export const VECTOR_ENCODINGS: readonly Encoding[] = [
   ...LOAD_STORE_STRUCTURE,
   ...CRYPTO_POLYNOMIAL,
   ...CRYPTO_SHA,
@@ -37,6 +40,9 @@ export const ENCODINGS: readonly Encoding[] = [
   ...SIMD_FLOAT_THREE,
   ...SIMD_FLOAT_TWO,
 ];
+
+/** Where two encodings match a word, the first one has it. */
+export const ENCODINGS: readonly Encoding[] = [...COMMON_ENCODINGS, ...VECTOR_ENCODINGS];
 
 export function findEncoding(word: number): Encoding | undefined {
   return ENCODINGS.find(({ mask, bits }) => (word & mask) === bits);

@@ -1,4 +1,4 @@
-import { type LaneOperation, lanes, splatFloat, zeroVector } from "../wasm/simd.ts";
+import { type LaneOperation, lanes, splat, splatFloat, zeroVector } from "../wasm/simd.ts";
 import { i32, type Value } from "../wasm/value.ts";
 import { highHalf, zip } from "./vector.ts";
 
@@ -18,10 +18,9 @@ function endsInZeros(value: Value, kept: Value): Value {
   return lanes("eq", 3, lanes("shl", 3, value, kept), zeroVector());
 }
 
-/** Veltkamp's split into two halves whose products are exact. */
+/** Two halves of at most 26 bits each, whose products are exact. The first is the value rounded, through its bits. */
 function split(value: Value): [high: Value, low: Value] {
-  const scaled = multiply(value, splatFloat(3, 2 ** 27 + 1));
-  const high = subtract(scaled, subtract(scaled, value));
+  const high = lanes("add", 3, value, splat(3, 2 ** 26)).and(splat(3, -(2 ** 27)));
   return [high, subtract(value, high)];
 }
 
@@ -31,8 +30,7 @@ export function fusedDoubles(addend: Value, left: Value, right: Value): [result:
   const [[leftHigh, leftLow], [rightHigh, rightLow]] = [split(left), split(right)];
   const parts = [
     multiply(leftHigh, rightHigh),
-    multiply(leftHigh, rightLow),
-    multiply(leftLow, rightHigh),
+    add(multiply(leftHigh, rightLow), multiply(leftLow, rightHigh)),
     multiply(leftLow, rightLow),
   ];
   // Negated, so that it is +0 when there is no error, and subtracting it keeps the sign of a zero.
@@ -47,12 +45,8 @@ export function fusedDoubles(addend: Value, left: Value, right: Value): [result:
   // Rounding the excess matters only if it lands on a tie, which takes at most two significant bits.
   const falseTie = endsInZeros(excess, i32(13)).and(nonZero(productExcess)).and(nonZero(sumError));
   const isTiny = lanes("floatGt", 3, splatFloat(3, 2 ** -900), lanes("floatAbs", 3, product));
-  return [
-    result,
-    differs(result, result)
-      .or(falseTie)
-      .or(isTiny.and(nonZero(left)).and(nonZero(right))),
-  ];
+  const isNotFinite = nonZero(subtract(result, result));
+  return [result, isNotFinite.or(falseTie).or(isTiny.and(nonZero(left)).and(nonZero(right)))];
 }
 
 /** The low two lanes. A product of singles is exact in a double, so only the sum can round twice. */

@@ -6,6 +6,7 @@ import type { Loop } from "./structure.ts";
 /** About as many values as V8 can keep in an x86-64's registers across a loop. */
 const GENERAL_IN_LOOP = 8;
 const VECTORS_IN_LOOP = 12;
+const TIGHT = 150;
 
 export function isBackEdge(from: Node, { via }: Edge): boolean {
   return via !== undefined && via.order <= from.order;
@@ -97,11 +98,15 @@ export function planLoop({ nodes }: Loop): LoopPlan {
       .filter(score);
     return used.sort((a, b) => score(b) - score(a)).slice(0, count);
   };
-  const held = [...best(0, writesX, GENERAL_IN_LOOP), ...best(32, writesV, VECTORS_IN_LOOP)];
+  const makesCalls = nodes.some(({ ending }) => ending === "call");
+  // Otherwise V8 would only copy them from the guest's state to its own stack.
+  const isTight =
+    !makesCalls && nodes.reduce((size, { instructions }) => size + instructions.length, 0) <= TIGHT;
+  const held = isTight ? [...best(0, writesX, GENERAL_IN_LOOP), ...best(32, writesV, VECTORS_IN_LOOP)] : [];
   return {
     held: held.map((register) => [register, types[register] ?? "v128"]),
     writesX,
-    makesCalls: nodes.some(({ ending }) => ending === "call"),
+    makesCalls,
   };
 }
 

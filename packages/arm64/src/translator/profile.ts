@@ -3,6 +3,7 @@ import { Summary } from "../semantics/summary.ts";
 
 /** Further than this, two addresses are not in one function. */
 const LARGEST_FUNCTION = 1 << 17;
+const MOST_TARGETS = 512;
 
 /**
  * The guest's code, and what the interpreter has seen of it. Addresses that are 16 MiB apart share their counts and
@@ -14,7 +15,7 @@ export class Profile {
   readonly #permissions: Uint8Array;
   readonly #jumps: Uint32Array;
   readonly #summaries = new Map<number, Summary>();
-  #jumpTargets: Map<number, number[]> | undefined;
+  readonly #jumpTargets = new Map<number, number[]>();
 
   constructor(buffer: ArrayBuffer) {
     this.#words = new Uint32Array(buffer);
@@ -67,23 +68,22 @@ export class Profile {
     this.#entries[index(offset) + 1] = slot;
   }
 
-  /** Where the indirect jump at `source` has gone, as of the first call since `refresh`. */
+  /** Where the indirect jump or call at `source` has gone, as of the last `collectJumps`. */
   jumpTargets(source: number): readonly number[] {
-    this.#jumpTargets ??= this.#readJumps();
     return this.#jumpTargets.get(source) ?? [];
   }
 
-  refresh(): void {
-    this.#jumpTargets = undefined;
-  }
-
-  #readJumps(): Map<number, number[]> {
-    const targets = new Map<number, number[]>();
-    for (let entry = 0; entry < this.#jumps.length; entry += 2) {
-      const source = this.#jumps[entry + 1];
-      if (source && !targets.get(source)?.push(this.#jumps[entry])) targets.set(source, [this.#jumps[entry]]);
+  /** Empties the interpreter's table of jumps, in which a later one can replace an earlier. */
+  collectJumps(): void {
+    const jumps = this.#jumps;
+    for (let entry = 0; entry < jumps.length; entry += 2) {
+      const source = jumps[entry + 1];
+      if (source === 0) continue;
+      jumps[entry + 1] = 0;
+      const targets = this.jumpTargets(source);
+      if (targets.length < MOST_TARGETS && !targets.includes(jumps[entry]))
+        this.#jumpTargets.set(source, [...targets, jumps[entry]]);
     }
-    return targets;
   }
 }
 

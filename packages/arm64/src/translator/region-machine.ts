@@ -7,6 +7,7 @@ import type { Code, Label } from "../wasm/code.ts";
 import { at, load, type Place } from "../wasm/memory.ts";
 import { constant, i32, i64, type Type, type Value } from "../wasm/value.ts";
 import { flagsLiveAt } from "./analysis.ts";
+import { cold } from "./cold-calls.ts";
 import type { Node } from "./graph.ts";
 import type { Origin } from "./knowledge.ts";
 import { beyondLimit, UNCHECKED_SIZE } from "./limits.ts";
@@ -44,7 +45,7 @@ export class RegionMachine implements Machine {
 
   finish(): void {
     this.#code.close();
-    this.#code.tailCall(LEAVE, this.#exitCode, this.#code.parameters[1], this.fuel);
+    this.#code.tailCall(cold(LEAVE), this.#exitCode, this.#code.parameters[1], this.fuel);
   }
 
   translate(node: Node): void {

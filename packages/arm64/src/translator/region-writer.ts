@@ -5,11 +5,13 @@ import type { Code, Label } from "../wasm/code.ts";
 import { at, load } from "../wasm/memory.ts";
 import { type Callee, call, i32, i64, type Value } from "../wasm/value.ts";
 import { analyze, isBackEdge, type LoopPlan, needsFlags, planLoop } from "./analysis.ts";
+import { cold } from "./cold-calls.ts";
 import { type Edge, type Graph, Node } from "./graph.ts";
 import { Knowledge } from "./knowledge.ts";
 import { RegionMachine } from "./region-machine.ts";
 import { headOf, type Item, incomingEdges, structure } from "./structure.ts";
 import { writeSwitch } from "./switch.ts";
+import { unlikely } from "./unlikely.ts";
 
 export interface Surroundings {
   readonly slot: number;
@@ -32,6 +34,7 @@ export class RegionWriter {
   /** By the order of each node. */
   readonly #labels: Label[] = [];
   readonly #arriving: (Knowledge | undefined)[] = [];
+  readonly #inTight: boolean[] = [];
   readonly #plans: (LoopPlan | undefined)[] = [];
 
   constructor(code: Code, graph: Graph, entry: Node, surroundings: Surroundings) {
@@ -66,6 +69,7 @@ export class RegionWriter {
       else {
         const plan = this.#plans[order];
         if (plan) this.#arriving[order]?.enterLoop(plan);
+        for (const node of item.nodes) this.#inTight[node.order] = (plan?.held.length ?? 0) > 0;
         this.#labels[order] = code.open("loop");
         this.#writeItems(item.items);
         code.close();
@@ -77,11 +81,12 @@ export class RegionWriter {
     const code = this.#code;
     const machine = this.#machine;
     machine.registers.known = this.#arriving[node.order]?.copy() ?? new Knowledge();
+    if (!this.#inTight[node.order]) machine.registers.relieve(node.liveX);
     machine.translate(node);
     if (this.#surroundings.tracesCalls) this.#record(node);
     switch (node.ending) {
       case "conditional":
-        code.when(machine.condition, () => this.#take(node, node.edges[0]));
+        code.when(unlikely(machine.condition), () => this.#take(node, node.edges[0]));
         this.#take(node, node.edges[1]);
         break;
       case "next":
@@ -119,15 +124,15 @@ export class RegionWriter {
     const [pc] = code.parameters;
     const limit = (): Value => load("i32", at(TABLES.depthLimits + 2 * this.#surroundings.slot), 2);
     code.when(this.#depth.atLeast(limit()), () => {
-      code.when(limit(), () => code.tailCall(STEP, pc, this.#depth));
-      code.tailCall(ENTER, pc, this.#depth);
+      code.when(limit(), () => code.tailCall(cold(STEP), pc, this.#depth));
+      code.tailCall(cold(ENTER), pc, this.#depth);
     });
     const [root, ...others] = node.edges.filter(({ target }) => target?.ending !== "switch");
-    code.when(pc.ne(WINDOW_BASE + root.offset), () => {
+    code.when(unlikely(pc.ne(WINDOW_BASE + root.offset)), () => {
       writeSwitch(code, pc, others, (edge) => this.#take(node, edge));
       const fallback = node.edges.at(others.length + 1);
       if (fallback) this.#take(node, fallback);
-      else code.tailCall(STEP, pc, this.#depth);
+      else code.tailCall(cold(STEP), pc, this.#depth);
     });
     this.#take(node, root);
   }
@@ -136,17 +141,17 @@ export class RegionWriter {
     const code = this.#code;
     const { target } = this.#machine;
     this.#settle();
-    code.push(call(NOTE_JUMP, i32(node.offset), target.to("i32")));
+    code.push(call(cold(NOTE_JUMP), i32(node.offset), target.to("i32")));
     // Entering again with the same pc would come straight back here.
-    code.when(target.eq(code.parameters[0]), () => code.tailCall(STEP, target, this.#depth));
-    code.tailCall(ENTER, target, this.#depth);
+    code.when(target.eq(code.parameters[0]), () => code.tailCall(cold(STEP), target, this.#depth));
+    code.tailCall(cold(ENTER), target, this.#depth);
   }
 
   #writeDispatch(node: Node): void {
     const [main, ...others] = node.edges;
     const isFor = ({ cases }: Edge): Value =>
       cases.reduce((any, { order }) => any.or(this.#case.eq(order)), i32(0));
-    this.#code.when(isFor(main).isZero(), () => {
+    this.#code.when(unlikely(isFor(main).isZero()), () => {
       for (const edge of others)
         this.#code.when(edge === others.at(-1) ? i32(1) : isFor(edge), () => this.#take(node, edge));
     });
@@ -164,7 +169,9 @@ export class RegionWriter {
         code.jump(returned);
       }),
     );
-    code.when(target.ne(WINDOW_BASE + onward.offset), () => code.tailCall(RESUME, target, this.#depth));
+    code.when(unlikely(target.ne(WINDOW_BASE + onward.offset)), () =>
+      code.tailCall(cold(RESUME), target, this.#depth),
+    );
     code.set(fuel, load("i32", at(STATE.fuel)));
     registers.known = new Knowledge();
     this.#take(node, onward);
@@ -218,7 +225,7 @@ export class RegionWriter {
     if (returnTo && offset >= 0 && offset < WINDOW_BASE) this.#machine.leave(offset, true, true);
     else {
       this.#settle();
-      this.#code.tailCall(callee ?? ENTER, i64(WINDOW_BASE + offset), this.#depth);
+      this.#code.tailCall(callee ?? cold(ENTER), i64(WINDOW_BASE + offset), this.#depth);
     }
   }
 
@@ -252,7 +259,7 @@ export class RegionWriter {
     else {
       this.#code.when(isLow, () => {
         this.#settle();
-        this.#code.tailCall(STEP, this.#machine.target, this.#depth);
+        this.#code.tailCall(cold(STEP), this.#machine.target, this.#depth);
       });
     }
   }

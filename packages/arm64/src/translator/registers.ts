@@ -4,10 +4,12 @@ import type { Code } from "../wasm/code.ts";
 import { at, load, type Place } from "../wasm/memory.ts";
 import { firstLane, toVector } from "../wasm/simd.ts";
 import type { Type, Value } from "../wasm/value.ts";
+import { members } from "./analysis.ts";
 import { Knowledge, type Origin } from "./knowledge.ts";
 
 /** The locals that hold flags are numbered after the registers. */
 const [LEFT, RIGHT, CONDITION] = [64, 65, 66];
+const MOST_HELD = 6;
 const TYPE_NUMBERS: Record<Type, number> = { i32: 0, i64: 1, f32: 2, f64: 3, v128: 4 };
 
 /**
@@ -19,6 +21,8 @@ export class Registers {
   readonly #code: Code;
   readonly #locals: (Value | undefined)[] = new Array(5 * (CONDITION + 1));
   readonly #numbers = new Map<Value, number>();
+  readonly #lastUses = new Int32Array(64);
+  #clock = 0;
   readonly #unsaved = new Set<number>();
   /** The current instruction's writes. */
   readonly #writes: [register: number, value: Value][] = [];
@@ -40,6 +44,7 @@ export class Registers {
     const { known } = this;
     const held = known.held[register];
     const local = this.#local(register, wanted);
+    this.#lastUses[register] = this.#clock++;
     if (held === wanted) return local;
     const bit = register < 32 ? 0 : 1 << (register - 32);
     if (this.#unsaved.has(register) && wanted !== "v128") this.save();
@@ -90,6 +95,7 @@ export class Registers {
       if (register >= LEFT) continue;
       known.held[register] = value.type;
       this.#unsaved.add(register);
+      this.#lastUses[register] = this.#clock++;
       if (register >= 32) known.zeroExtended |= 1 << (register - 32);
       else {
         known.constants[register] = value.constant === undefined ? undefined : value;
@@ -106,6 +112,14 @@ export class Registers {
     this.known.origins[register] ??= { root: {}, offset: 0 };
     const origin = this.known.origins[register];
     return offset === 0 ? origin : { root: origin.root, offset: origin.offset + offset };
+  }
+
+  /** Lets go of the least recently used of the `live` general registers, since reloading one is cheaper than V8's spilling it. */
+  relieve(live: number): void {
+    const { held } = this.known;
+    const kept = members(live).filter((register) => held[register]);
+    kept.sort((a, b) => this.#lastUses[b] - this.#lastUses[a]);
+    for (const register of kept.slice(MOST_HELD)) held[register] = undefined;
   }
 
   /** Stores the registers that memory does not have yet. */

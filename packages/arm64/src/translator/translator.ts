@@ -17,6 +17,7 @@ import { EXACT } from "../semantics/float-exact.ts";
 import { ModuleBuilder } from "../wasm/module.ts";
 import { type Exports, type Memory, type Table, wasm } from "../wasm/runtime.ts";
 import type { Callee } from "../wasm/value.ts";
+import { defineColdCalls } from "./cold-calls.ts";
 import { discover } from "./discover.ts";
 import { covers, type Graph, type Node } from "./graph.ts";
 import { Limits } from "./limits.ts";
@@ -31,7 +32,7 @@ const BATCH_SIZE = 3000;
 /** A callee joins its caller's module once it has this share of the threshold. */
 const WARM = 1 / 4;
 /** A region is translated again after one hot miss for each so many of its instructions. */
-const INSTRUCTIONS_PER_MISS = 16;
+const INSTRUCTIONS_PER_MISS = 3;
 const ROOT_ATTEMPTS = 8;
 
 interface Region {
@@ -95,16 +96,18 @@ export class Translator {
   translate(offset: number): void {
     const profile = this.#profile;
     profile.coolDown(offset);
+
     const instruction = profile.instruction(offset);
     if (instruction?.word === (HOST_CALL | 0)) profile.setSlot(offset, HOST_SLOT);
     if (!instruction || instruction.isInterpreted || profile.slot(offset) !== 0) return;
-    profile.refresh();
+
     const root = profile.startsFunction(offset)
       ? offset
       : (this.#roots.get(offset) ?? this.#findRoot(offset));
     this.#roots.set(offset, root);
     const old = this.#regions.get(root);
     if (old && ++old.misses * INSTRUCTIONS_PER_MISS < old.size) return;
+    profile.collectJumps();
     let extraEntries = old?.extraEntries ?? [];
     let graph = this.#discover(root, extraEntries);
     if (!covers(graph, offset)) {
@@ -134,6 +137,7 @@ export class Translator {
     while (first > start && !this.#roots.has(first)) first -= 4;
     const neighbour = this.#regions.get(this.#roots.get(first) ?? first);
     if (neighbour && neighbour.size < MAXIMUM_REGION_SIZE - 1) return neighbour.root;
+    this.#profile.collectJumps();
     const tried: Graph[] = [];
     for (let root = first; root < offset && tried.length < ROOT_ATTEMPTS; root += 4) {
       if (
@@ -177,7 +181,10 @@ export class Translator {
     const slot = this.#nextSlot++;
     const pages = new Set<number>();
     for (const node of graph.nodes) {
-      if (node.returnTo === 0) this.#roots.set(node.offset, root);
+      if (node.returnTo === 0) {
+        this.#roots.set(node.offset, root);
+        this.#profile.coolDown(node.offset);
+      }
       for (let page = Math.floor(node.offset / PAGE_SIZE); page * PAGE_SIZE < node.end; page++)
         pages.add(page);
     }
@@ -220,7 +227,7 @@ export class Translator {
         return node.edges.filter(({ target }) => !target).map(({ offset }) => offset);
       const last = node.instructions[node.instructions.length - 1];
       if (last.distance !== undefined) return node.end - 4 + last.distance;
-      return last.branchKind === "jump" ? (this.#likelyTarget(node.end - 4) ?? []) : [];
+      return this.#likelyTarget(node.end - 4) ?? [];
     });
   }
 
@@ -238,6 +245,7 @@ export class Translator {
       env[region.callee.name] = this.#table.get(region.slot);
     }
     const module = new ModuleBuilder(imports);
+    defineColdCalls(module);
     for (const [{ slot, callee }, graph, entry] of batch) {
       const surroundings = {
         slot,

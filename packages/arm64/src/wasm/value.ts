@@ -126,7 +126,11 @@ export class Value {
 
   isZero(): Value {
     if (this.constant !== undefined) return i32(this.constant ? 0 : 1);
-    return new Value("i32", [this.type === "i32" ? 0x45 : 0x50], [this]);
+    return new Value("i32", this.type === "i32" ? IS_ZERO_32 : IS_ZERO_64, [this]);
+  }
+
+  get isZeroTest(): boolean {
+    return this.operator === IS_ZERO_32 || this.operator === IS_ZERO_64;
   }
 
   leadingZeros(): Value {
@@ -214,6 +218,8 @@ export class Value {
   }
 }
 
+const IS_ZERO_32 = [0x45];
+const IS_ZERO_64 = [0x50];
 const EXTEND = [0xad];
 const WRAP = [0xa7];
 const REINTERPRET: Record<Type, [Type, number[]]> = {
