@@ -22,8 +22,15 @@ import { locksPart, trackLocks } from "./concurrency/locks.ts";
 import { runLoopPart } from "./concurrency/ns-run-loop.ts";
 import { operationsPart } from "./concurrency/operations.ts";
 import { threadPart } from "./concurrency/thread.ts";
+import { calendarPart } from "./dates/calendar.ts";
 import { datePart } from "./dates/date.ts";
+import { dateFormatterPart } from "./dates/date-formatter.ts";
+import { localePart } from "./dates/locale.ts";
+import { timeZonePart } from "./dates/time-zone.ts";
+import { requestsPart } from "./network/requests.ts";
+import { sessionPart } from "./network/session.ts";
 import { urlPart } from "./network/url.ts";
+import { urlComponentsPart } from "./network/url-components.ts";
 import { cfBasePart } from "./runtime/cf-base.ts";
 import { errorPart } from "./runtime/error.ts";
 import {
@@ -38,19 +45,35 @@ import { keyValueCodingPart } from "./runtime/key-value-coding.ts";
 import { keyValueObservingPart } from "./runtime/key-value-observing.ts";
 import { notificationsPart } from "./runtime/notifications.ts";
 import { proxyPart } from "./runtime/proxy.ts";
+import { coderPart } from "./serialization/coder.ts";
+import { jsonPart } from "./serialization/json.ts";
+import { keyedArchiverPart } from "./serialization/keyed-archiver.ts";
+import { keyedUnarchiverPart } from "./serialization/keyed-unarchiver.ts";
+import { propertyListPart } from "./serialization/property-lists.ts";
 import { foundationService } from "./service.ts";
+import { attributedStringPart } from "./strings/attributed-string.ts";
 import { cfStringPart } from "./strings/cf-string.ts";
 import { characterSetPart } from "./strings/character-set.ts";
 import { stringPart } from "./strings/ns-string.ts";
 import { stringSearchPart } from "./strings/ns-string-search.ts";
 import { pathPart } from "./strings/paths.ts";
+import { regularExpressionPart } from "./strings/regular-expression.ts";
+import { scannerPart } from "./strings/scanner.ts";
 import { guarded, guardMethods } from "./support/guard.ts";
 import { callSystem } from "./support/messages.ts";
 import { type Part, tableOf } from "./support/part.ts";
 import { bundlePart } from "./system/bundle.ts";
+import { fileAttributesPart } from "./system/file-attributes.ts";
+import { fileContentsPart } from "./system/file-contents.ts";
+import { fileHandlePart } from "./system/file-handle.ts";
+import { fileManagerPart } from "./system/file-manager.ts";
+import { processInfoPart } from "./system/process-info.ts";
+import { userDefaultsPart } from "./system/user-defaults.ts";
 import { dataPart } from "./values/data.ts";
 import { numberPart } from "./values/number.ts";
+import { numberFormatterPart } from "./values/number-formatter.ts";
 import { typeEncodingPart } from "./values/type-encodings.ts";
+import { uuidPart } from "./values/uuid.ts";
 import { valuePart } from "./values/value.ts";
 
 const PARTS: readonly Part[] = [
@@ -89,6 +112,29 @@ const PARTS: readonly Part[] = [
   operationsPart,
   bundlePart,
   urlPart,
+  scannerPart,
+  regularExpressionPart,
+  attributedStringPart,
+  uuidPart,
+  numberFormatterPart,
+  localePart,
+  timeZonePart,
+  calendarPart,
+  dateFormatterPart,
+  jsonPart,
+  propertyListPart,
+  coderPart,
+  keyedArchiverPart,
+  keyedUnarchiverPart,
+  processInfoPart,
+  userDefaultsPart,
+  fileContentsPart,
+  fileAttributesPart,
+  fileManagerPart,
+  fileHandlePart,
+  urlComponentsPart,
+  requestsPart,
+  sessionPart,
 ];
 
 function guardClass(cls: ClassModel): ClassModel {

@@ -1,9 +1,83 @@
-import { expect, test } from "vitest";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
 import { runFixture } from "../../../fixtures/harness.ts";
 
 // Each program holds its own expected values, and prints a line for each check that fails.
-test.each(["strings", "collections", "objects", "concurrency"])("every check of %s passes", async (name) => {
-  const { stdout, outcome, exitCode } = await runFixture(`foundation/${name}`);
-  expect(stdout).toMatch(/^[1-9]\d+ checks\n$/);
-  expect({ outcome, exitCode }).toEqual({ outcome: "exited", exitCode: 0 });
+const ALL_PASSED = /^[1-9]\d+ checks\n$/;
+
+test.each(["strings", "collections", "objects", "concurrency", "formats"])(
+  "every check of %s passes",
+  async (name) => {
+    const { stdout, outcome, exitCode } = await runFixture(`foundation/${name}`);
+    expect(stdout).toMatch(ALL_PASSED);
+    expect({ outcome, exitCode }).toEqual({ outcome: "exited", exitCode: 0 });
+  },
+);
+
+test("an app uses its bundle, files and defaults, and reports the work", async () => {
+  const work = [];
+  const { stdout, stderr } = await runFixture("foundation/System.app", {
+    args: ["-mode", "argument"],
+    onEvent: (event) => event.type === "work" && work.push([event.kind, event.amount, event.detail]),
+  });
+  expect(stdout).toMatch(ALL_PASSED);
+  expect(stderr).toMatch(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3} System\[\d+:1\] System has 3 arguments\n$/);
+  expect(work).toContainEqual(["network", 1, "https://example.invalid/config"]);
+  expect(work).toContainEqual(["user-defaults", "stored".length, "mode"]);
+  expect(work).toContainEqual(["file-read", "notes".length, expect.stringMatching(/Notes\.txt$/)]);
+});
+
+describe("endings", () => {
+  const end = (how) => runFixture("foundation/endings", { args: [how], pipeline: "dyld2" });
+
+  test("an uncaught exception reaches the app's handler, and then aborts", async () => {
+    const { outcome, stdout, stderr } = await end("uncaught");
+    expect({ outcome, stdout }).toEqual({ outcome: "aborted", stdout: "handler saw Broken\n" });
+    expect(stderr).toContain("*** Terminating app due to uncaught exception 'Broken', reason: 'step 2'");
+  });
+
+  test("a missing category is the app's fault", async () => {
+    const { outcome, diagnostics } = await end("unrecognized");
+    expect(outcome).toBe("aborted");
+    expect(diagnostics.map(({ code }) => code)).toContain("unrecognized-selector");
+  });
+
+  test.each([
+    ["unmodelled", "unmodelled"],
+    ["enormous", "limit"],
+    ["null", "aborted"],
+  ])("%s ends as %s", async (how, outcome) => {
+    expect((await end(how)).outcome).toBe(outcome);
+  });
+});
+
+describe("against JavaScript", () => {
+  async function run(mode, cases) {
+    const { stdout } = await runFixture("foundation/script", {
+      args: [mode, JSON.stringify(cases)],
+      pipeline: "dyld2",
+    });
+    return JSON.parse(stdout);
+  }
+
+  test("JSON survives being read, archived, unarchived and written", async () => {
+    const cases = fc.sample(fc.jsonValue({ maxDepth: 3, stringUnit: "grapheme" }), { seed: 1, numRuns: 150 });
+    cases.push(["$null", { CF$UID: 1 }]);
+    expect(await run("archive", cases)).toEqual(JSON.parse(JSON.stringify(cases)));
+  });
+
+  test("arrays, ordered sets and dictionaries are edited as Array and Set are", async () => {
+    const cases = fc.sample(fc.array(fc.tuple(fc.boolean(), fc.nat(6)), { maxLength: 30, size: "max" }), {
+      seed: 2,
+      numRuns: 40,
+    });
+    const expected = cases.map((steps) => {
+      const array = steps.reduce(
+        (list, [isAdded, number]) => (isAdded ? list.concat(number) : list.filter((each) => each !== number)),
+        [],
+      );
+      return [array, [...new Set(array)], [...new Set(array)].sort()];
+    });
+    expect(await run("edit", cases)).toEqual(expected);
+  });
 });

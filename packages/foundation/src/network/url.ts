@@ -272,7 +272,7 @@ function escapingMethods(): Methods {
   };
 }
 
-function escapeSome(text: string, left: string, escaped: string): string {
+export function escapeSome(text: string, left: string, escaped: string): string {
   const isLegal = predefinedSet("URLQueryAllowed");
   return percentEncode(
     text,

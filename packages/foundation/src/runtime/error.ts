@@ -16,7 +16,7 @@ import { describe } from "../strings/format.ts";
 import { constantString, makeString, optionalText, textFrom, textOf } from "../strings/string-storage.ts";
 import { equalityBy, nsString, optionalString, textMethod } from "../strings/text-methods.ts";
 import { storeOut } from "../support/buffers.ts";
-import { required } from "../support/failure.ts";
+import { Failure, required } from "../support/failure.ts";
 import { bridged, bridgedCopy, callSystem, mapEach, send } from "../support/messages.ts";
 import { autorelease, construct, copyByRetaining, newInstance, withFactories } from "../support/objects.ts";
 import { type Part, tableOf, VALUE_PROTOCOLS } from "../support/part.ts";
@@ -141,3 +141,18 @@ export const errorPart: Part = {
     CFErrorCopyUserInfo: bridgedCopy("userInfo"),
   },
 };
+
+/** Runs a task, and reports as an error what it would have raised. */
+export function* failureAsError(
+  guest: Guest,
+  out: Address,
+  code: number,
+  task: GuestTask<Address>,
+): GuestTask<Address> {
+  try {
+    return yield* task;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return yield* reportError(guest, out, code, { NSDebugDescription: error.message });
+  }
+}

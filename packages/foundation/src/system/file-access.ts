@@ -37,10 +37,12 @@ const CAUSES: Readonly<Record<string, readonly [number, number, number, string]>
   EISDIR: [256, 512, 21, ""],
 };
 
+type Verb = "opened" | "saved" | "removed";
+
 /** Runs a file operation. If it fails, stores Cocoa's error through `out` and gives `undefined`. */
 export function* attemptFile<T>(
   guest: Guest,
-  verb: "opened" | "saved" | "removed",
+  verb: Verb,
   path: string,
   out: Address,
   operation: (files: GuestFileSystem) => T,
@@ -85,14 +87,10 @@ export function* writeLocation(
 ): GuestTask<boolean> {
   if (bytes === undefined) return false;
   const path = yield* pathOf(guest, location);
-  return (
-    (yield* attemptFile(guest, "saved", path, out, (files) => {
-      if (exclusive) files.open(path, { create: true, exclusive }).close();
-      files.writeFile(path, bytes);
-      guest.work("file-write", bytes.length, path);
-      return true;
-    })) ?? false
-  );
+  return yield* changeFiles(guest, "saved", path, out, (files) => {
+    if (exclusive) files.open(path, { create: true, exclusive }).close();
+    writeBytesTo(guest, path, bytes);
+  });
 }
 
 /** The path of a string or of a file URL. */
@@ -157,4 +155,20 @@ export function encodePlist(
     ({ writePlist }) => (value === undefined ? undefined : writePlist(value, format)),
     () => undefined,
   );
+}
+
+/** {@link attemptFile} for an operation that gives nothing. Says whether it worked. */
+export function* changeFiles(
+  guest: Guest,
+  verb: Verb,
+  path: string,
+  out: Address,
+  operation: (files: GuestFileSystem) => unknown,
+): GuestTask<boolean> {
+  return (yield* attemptFile(guest, verb, path, out, (files) => [operation(files)])) !== undefined;
+}
+
+export function writeBytesTo(guest: Guest, path: string, bytes: Uint8Array): void {
+  fileSystem(guest).writeFile(path, bytes);
+  guest.work("file-write", bytes.length, path);
 }

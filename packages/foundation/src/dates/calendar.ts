@@ -1,0 +1,403 @@
+import {
+  type Address,
+  bool,
+  double,
+  type Guest,
+  type GuestTask,
+  id,
+  int,
+  long,
+  type Methods,
+  method,
+  NOT_FOUND,
+  none,
+  nsRange,
+  ptr,
+  sizeT,
+  stringConstants,
+  unmodelled,
+} from "@premain/phase/guest";
+import { order } from "../strings/searching.ts";
+import { equalityBy, nsString, textMethod } from "../strings/text-methods.ts";
+import { storeOut } from "../support/buffers.ts";
+import { absoluteTime } from "../support/device.ts";
+import { required } from "../support/failure.ts";
+import { send } from "../support/messages.ts";
+import { autorelease, construct, newInstance } from "../support/objects.ts";
+import { aliases, type Part, requireOptions, tableOf, VALUE_PROTOCOLS } from "../support/part.ts";
+import { copied, type Field, flag, properties, scalar } from "../support/record.ts";
+import { makeDate, timeOf } from "./date.ts";
+import { currentLocale } from "./locale.ts";
+import { defaultTimeZone, zoneOf } from "./time-zone.ts";
+import { fromWallClock, makeWallClock, wallClock, weekOf, type Zone } from "./zones.ts";
+
+/** `NSCalendarUnit`, by the name of the component. */
+const UNITS = {
+  era: 2,
+  year: 4,
+  month: 8,
+  day: 16,
+  hour: 32,
+  minute: 64,
+  second: 128,
+  weekday: 512,
+  weekdayOrdinal: 1024,
+  quarter: 2048,
+  weekOfMonth: 4096,
+  weekOfYear: 8192,
+  yearForWeekOfYear: 16384,
+  nanosecond: 32768,
+} as const;
+type UnitName = keyof typeof UNITS;
+type Amounts = Partial<Record<UnitName, number>>;
+const UNIT_NAMES = Object.keys(UNITS) as UnitName[];
+const [CALENDAR_UNIT, TIME_ZONE_UNIT] = [1 << 20, 1 << 21];
+/** The units that measure a duration, largest first, with their usual lengths in seconds. */
+const DURATIONS: readonly (readonly [UnitName, number])[] = [
+  ["year", 31_556_952],
+  ["month", 2_629_746],
+  ["weekOfYear", 604_800],
+  ["weekOfMonth", 604_800],
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
+
+const components = properties({
+  ...(tableOf(UNIT_NAMES, (name) => ({ [name]: scalar(long, NOT_FOUND) })) as Record<
+    UnitName,
+    Field<number>
+  >),
+  calendar: copied,
+  timeZone: copied,
+  leapMonth: flag(),
+});
+const calendar = properties({
+  timeZone: copied,
+  locale: copied,
+  firstWeekday: scalar(sizeT, 1),
+  minimumDaysInFirstWeek: scalar(sizeT, 1),
+});
+
+function calendarZone(guest: Guest, self: Address): Zone {
+  return zoneOf(guest, calendar(guest, self).timeZone);
+}
+
+function fieldsAt(guest: Guest, self: Address, time: number): Record<UnitName, number> {
+  const { firstWeekday, minimumDaysInFirstWeek } = calendar(guest, self);
+  const wall = wallClock(time, calendarZone(guest, self));
+  const [year, month, day] = [wall.getUTCFullYear(), wall.getUTCMonth() + 1, wall.getUTCDate()];
+  const week = weekOf(wall, firstWeekday, minimumDaysInFirstWeek);
+  const lead = (makeWallClock(year, month).getUTCDay() + 8 - firstWeekday) % 7;
+  return {
+    era: 1,
+    year,
+    month,
+    day,
+    hour: wall.getUTCHours(),
+    minute: wall.getUTCMinutes(),
+    second: wall.getUTCSeconds(),
+    nanosecond: Math.floor((time - Math.floor(time)) * 1e9),
+    weekday: wall.getUTCDay() + 1,
+    weekdayOrdinal: Math.ceil(day / 7),
+    quarter: Math.ceil(month / 3),
+    weekOfMonth: Math.ceil((day + lead) / 7) - (7 - lead < minimumDaysInFirstWeek ? 1 : 0),
+    weekOfYear: week.week,
+    yearForWeekOfYear: week.year,
+  };
+}
+
+function amountsOf(guest: Guest, object: Address): Amounts {
+  const values = components(guest, required(object));
+  return tableOf(
+    UNIT_NAMES.filter((name) => values[name] !== NOT_FOUND),
+    (name) => ({ [name]: values[name] }),
+  );
+}
+
+function makeComponents(guest: Guest, amounts: Amounts, mask: number, self: Address): GuestTask<Address> {
+  return components.assign(guest, autorelease(guest, newInstance(guest, "NSDateComponents")), {
+    ...Object.fromEntries(Object.entries(amounts).filter(([name]) => mask & UNITS[name as UnitName])),
+    calendar: mask & CALENDAR_UNIT ? self : 0,
+    timeZone: mask & TIME_ZONE_UNIT ? calendar(guest, self).timeZone || defaultTimeZone(guest) : 0,
+  });
+}
+
+function timeFrom(
+  { year = 1, month, day, hour, minute, second, nanosecond = 0, ...rest }: Amounts,
+  zone: Zone,
+): number {
+  if (day === undefined && (rest.weekOfYear ?? rest.weekOfMonth ?? rest.weekdayOrdinal) !== undefined)
+    unmodelled("a date from week-based components");
+  return fromWallClock(makeWallClock(year, month, day, hour, minute, second), zone) + nanosecond / 1e9;
+}
+
+function daysInMonth(year: number, month: number): number {
+  return makeWallClock(year, month + 1, 0).getUTCDate();
+}
+
+/** Days and longer units keep the time of day. The day of the month stops at a shorter month's last. */
+function addAmounts(time: number, amounts: Amounts, zone: Zone): number {
+  const {
+    year = 0,
+    month = 0,
+    day = 0,
+    weekday = 0,
+    weekOfYear = 0,
+    weekOfMonth = 0,
+    hour = 0,
+    minute = 0,
+    second = 0,
+    nanosecond = 0,
+  } = amounts;
+  const wall = wallClock(time, zone);
+  const [newYear, newMonth] = [wall.getUTCFullYear() + year, wall.getUTCMonth() + 1 + month];
+  const moved = new Date(wall);
+  moved.setUTCFullYear(
+    newYear,
+    newMonth - 1,
+    Math.min(wall.getUTCDate(), daysInMonth(newYear, newMonth)) +
+      day +
+      weekday +
+      7 * (weekOfYear + weekOfMonth),
+  );
+  return (
+    time +
+    (fromWallClock(moved, zone) - fromWallClock(wall, zone)) +
+    hour * 3600 +
+    minute * 60 +
+    second +
+    nanosecond / 1e9
+  );
+}
+
+function difference(start: number, end: number, mask: number, zone: Zone): Amounts {
+  const amounts: Amounts = {};
+  const direction = end < start ? -1 : 1;
+  for (const [name, seconds] of DURATIONS.filter(([unit]) => mask & UNITS[unit])) {
+    let count = Math.trunc((end - addAmounts(start, amounts, zone)) / seconds) + 2 * direction;
+    while (count !== 0 && (addAmounts(start, { ...amounts, [name]: count }, zone) - end) * direction > 0)
+      count -= direction;
+    amounts[name] = count;
+  }
+  return { ...amounts, nanosecond: Math.trunc((end - addAmounts(start, amounts, zone)) * 1e9) };
+}
+
+function unitName(unit: number): UnitName {
+  return UNIT_NAMES.find((name) => UNITS[name] === unit) ?? unmodelled(`the calendar unit ${unit}`);
+}
+
+function startOf(guest: Guest, self: Address, time: number, unit: UnitName): number {
+  const fields = fieldsAt(guest, self, time);
+  if (unit.startsWith("weekOf")) fields.day -= (fields.weekday + 7 - calendar(guest, self).firstWeekday) % 7;
+  const kept: UnitName[] = ["year", "month", "day", "hour", "minute", "second"];
+  const count =
+    kept.indexOf(unit.startsWith("weekOf") ? "day" : unit) + 1 ||
+    unmodelled(`the start of a calendar's ${unit}`);
+  return timeFrom(
+    tableOf(kept.slice(0, count), (name) => ({ [name]: fields[name] })),
+    calendarZone(guest, self),
+  );
+}
+
+function arithmetic(): Methods {
+  function* add(
+    guest: Guest,
+    self: Address,
+    amounts: Amounts,
+    date: Address,
+    options: number,
+  ): GuestTask<Address> {
+    requireOptions(options, ~1, "adding to a date");
+    return makeDate(
+      guest,
+      addAmounts(yield* timeOf(guest, required(date)), amounts, calendarZone(guest, self)),
+    );
+  }
+  function* compareAt(
+    guest: Guest,
+    self: Address,
+    first: Address,
+    second: Address,
+    unit: number = UNITS.day,
+  ): GuestTask<number> {
+    return order(
+      startOf(guest, self, yield* timeOf(guest, first), unitName(unit)),
+      startOf(guest, self, yield* timeOf(guest, second), unitName(unit)),
+    );
+  }
+  function* isSame(
+    guest: Guest,
+    self: Address,
+    first: Address,
+    second: Address,
+    unit?: number,
+  ): GuestTask<boolean> {
+    return (yield* compareAt(guest, self, first, second, unit)) === 0;
+  }
+  return {
+    "-components:fromDate:": method([int, id], id, function* (guest, self, mask, date) {
+      return yield* makeComponents(
+        guest,
+        fieldsAt(guest, self, yield* timeOf(guest, required(date))),
+        mask,
+        self,
+      );
+    }),
+    "-component:fromDate:": method([sizeT, id], long, function* (guest, self, unit, date) {
+      return fieldsAt(guest, self, yield* timeOf(guest, date))[unitName(unit)];
+    }),
+    "-componentsInTimeZone:fromDate:": method([id, id], id, function* (guest, self, timeZone, date) {
+      const there = yield* calendar.assign(guest, autorelease(guest, yield* send(guest, self, "copy")), {
+        timeZone,
+      });
+      return yield* send(guest, there, "components:fromDate:", -1, date);
+    }),
+    "-components:fromDate:toDate:options:": method(
+      [int, id, id, sizeT],
+      id,
+      function* (guest, self, mask, start, end) {
+        return yield* makeComponents(
+          guest,
+          difference(
+            yield* timeOf(guest, required(start)),
+            yield* timeOf(guest, required(end)),
+            mask,
+            calendarZone(guest, self),
+          ),
+          mask,
+          self,
+        );
+      },
+    ),
+    "-dateFromComponents:": method([id], id, (guest, self, given) =>
+      makeDate(
+        guest,
+        timeFrom(
+          amountsOf(guest, given),
+          zoneOf(guest, components(guest, given).timeZone || calendar(guest, self).timeZone),
+        ),
+      ),
+    ),
+    "-dateByAddingComponents:toDate:options:": method(
+      [id, id, sizeT],
+      id,
+      (guest, self, given, date, options) => add(guest, self, amountsOf(guest, given), date, options),
+    ),
+    "-dateByAddingUnit:value:toDate:options:": method(
+      [sizeT, long, id, sizeT],
+      id,
+      (guest, self, unit, value, date, options) =>
+        add(guest, self, { [unitName(unit)]: value }, date, options),
+    ),
+    "-startOfDayForDate:": method([id], id, function* (guest, self, date) {
+      return makeDate(guest, startOf(guest, self, yield* timeOf(guest, date), "day"));
+    }),
+    "-rangeOfUnit:startDate:interval:forDate:": method(
+      [sizeT, ptr, ptr, id],
+      bool,
+      function* (guest, self, unit, startOut, lengthOut, date) {
+        const start = startOf(guest, self, yield* timeOf(guest, date), unitName(unit));
+        storeOut(guest, id, startOut, makeDate(guest, start));
+        storeOut(
+          guest,
+          double,
+          lengthOut,
+          addAmounts(start, { [unitName(unit)]: 1 }, calendarZone(guest, self)) - start,
+        );
+        return true;
+      },
+    ),
+    "-rangeOfUnit:inUnit:forDate:": method(
+      [sizeT, sizeT, id],
+      nsRange,
+      function* (guest, self, smaller, larger, date) {
+        if (smaller !== UNITS.day || larger !== UNITS.month)
+          unmodelled("the range of a calendar unit other than the days of a month");
+        const { year, month } = fieldsAt(guest, self, yield* timeOf(guest, date));
+        return { location: 1, length: daysInMonth(year, month) };
+      },
+    ),
+    "-compareDate:toDate:toUnitGranularity:": method([id, id, sizeT], long, compareAt),
+    "-isDate:equalToDate:toUnitGranularity:": method([id, id, sizeT], bool, isSame),
+    "-isDate:inSameDayAsDate:": method([id, id], bool, isSame),
+    ...tableOf(Object.entries({ Yesterday: -1, Today: 0, Tomorrow: 1 }), ([name, day]) => ({
+      [`-isDateIn${name}:`]: method([id], bool, (guest, self, date) =>
+        isSame(
+          guest,
+          self,
+          date,
+          makeDate(guest, addAmounts(absoluteTime(guest), { day }, calendarZone(guest, self))),
+        ),
+      ),
+    })),
+  };
+}
+
+/** `-timeZone` and `-locale`, which are the device's until they are set. */
+export function regionalGetters(
+  settings: (guest: Guest, object: Address) => { readonly timeZone: Address; readonly locale: Address },
+): Methods {
+  return {
+    "-timeZone": method([], id, (guest, self) => settings(guest, self).timeZone || defaultTimeZone(guest)),
+    "-locale": method([], id, (guest, self) => settings(guest, self).locale || currentLocale(guest)),
+  };
+}
+
+function calendarMethods(): Methods {
+  return {
+    ...calendar.accessors(),
+    ...calendar.copying(),
+    ...regionalGetters(calendar),
+    ...arithmetic(),
+    ...aliases(
+      "+currentCalendar +autoupdatingCurrentCalendar",
+      method([], id, (guest) => autorelease(guest, newInstance(guest, "NSCalendar"))),
+    ),
+    "+calendarWithIdentifier:": method([id], id, function* (guest, cls, identifier) {
+      return autorelease(guest, yield* construct(guest, cls, "initWithCalendarIdentifier:", identifier));
+    }),
+    "-initWithCalendarIdentifier:": textMethod([nsString], id, (_guest, self, identifier) =>
+      identifier === "gregorian" ? self : unmodelled(`the ${identifier} calendar`),
+    ),
+    "-calendarIdentifier": textMethod([], nsString, () => "gregorian"),
+  };
+}
+
+function componentsMethods(): Methods {
+  return {
+    ...components.accessors(),
+    ...components.copying(),
+    ...equalityBy("NSDateComponents", (guest, self) => JSON.stringify(amountsOf(guest, self))),
+    "-date": method([], id, (guest, self) =>
+      send(guest, components(guest, self).calendar, "dateFromComponents:", self),
+    ),
+    "-valueForComponent:": method(
+      [sizeT],
+      long,
+      (guest, self, unit) => components(guest, self)[unitName(unit)],
+    ),
+    "-setValue:forComponent:": method([long, sizeT], none, function* (guest, self, value, unit) {
+      yield* components.assign(guest, self, { [unitName(unit)]: value });
+    }),
+  };
+}
+
+export const calendarPart: Part = {
+  classes: [
+    { name: "NSCalendar", superclass: "NSObject", protocols: VALUE_PROTOCOLS, methods: calendarMethods },
+    {
+      name: "NSDateComponents",
+      superclass: "NSObject",
+      protocols: VALUE_PROTOCOLS,
+      methods: componentsMethods,
+    },
+  ],
+  exports: stringConstants({
+    NSCalendarIdentifierGregorian: "gregorian",
+    NSGregorianCalendar: "gregorian",
+    NSCalendarIdentifierISO8601: "iso8601",
+    NSCalendarDayChangedNotification: "NSCalendarDayChangedNotification",
+  }),
+};

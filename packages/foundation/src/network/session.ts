@@ -1,0 +1,419 @@
+import {
+  type Address,
+  block,
+  blocks,
+  bool,
+  double,
+  float,
+  type Guest,
+  type GuestTask,
+  guestState,
+  type HostFunction,
+  hostVariable,
+  id,
+  instanceState,
+  int,
+  long,
+  type Methods,
+  method,
+  none,
+  objcRuntime,
+  ptr,
+  sizeT,
+  stringConstants,
+  uint16,
+  unmodelled,
+} from "@premain/phase/guest";
+import { emptyArray, newArray } from "../collections/array-storage.ts";
+import { itemsOf } from "../collections/enumeration.ts";
+import { enqueueWork } from "../concurrency/operations.ts";
+import { DEFAULT_MODE, loopItem, runLoopOf } from "../concurrency/run-loop.ts";
+import { makeError } from "../runtime/error.ts";
+import { notifying } from "../runtime/key-value-observing.ts";
+import { textFrom } from "../strings/string-storage.ts";
+import { storeOut } from "../support/buffers.ts";
+import { required } from "../support/failure.ts";
+import { ask, callBlock, forwardsTo, send, tell, tellIfHandled } from "../support/messages.ts";
+import {
+  autorelease,
+  classNamed,
+  copyByRetaining,
+  isKind,
+  keepAlive,
+  newInstance,
+  release,
+  retain,
+  withFactories,
+} from "../support/objects.ts";
+import { aliases, constant, type Part, tableOf } from "../support/part.ts";
+import { copied, flag, properties, scalar, strong } from "../support/record.ts";
+import { registeredProtocols } from "./requests.ts";
+
+/** The device is offline, so every request fails as it does in airplane mode. */
+
+const URL_DOMAIN = "NSURLErrorDomain";
+const PROBLEMS = {
+  cancelled: [-999, "cancelled"],
+  unsupported: [-1002, "unsupported URL"],
+  offline: [-1009, "The Internet connection appears to be offline."],
+} as const;
+const State = { running: 0, suspended: 1, completed: 3 } as const;
+
+const configuration = properties({
+  identifier: copied,
+  requestCachePolicy: scalar(sizeT, 0),
+  timeoutIntervalForRequest: scalar(double, 60),
+  timeoutIntervalForResource: scalar(double, 604_800),
+  networkServiceType: scalar(sizeT, 0),
+  allowsCellularAccess: scalar(bool, true),
+  allowsExpensiveNetworkAccess: scalar(bool, true),
+  allowsConstrainedNetworkAccess: scalar(bool, true),
+  waitsForConnectivity: scalar(bool, false),
+  discretionary: flag(),
+  sharedContainerIdentifier: copied,
+  sessionSendsLaunchEvents: scalar(bool, true),
+  connectionProxyDictionary: copied,
+  TLSMinimumSupportedProtocol: scalar(int, 4),
+  TLSMinimumSupportedProtocolVersion: scalar(uint16, 0x301),
+  HTTPShouldUsePipelining: scalar(bool, false),
+  HTTPShouldSetCookies: scalar(bool, true),
+  HTTPCookieAcceptPolicy: scalar(sizeT, 2),
+  HTTPAdditionalHeaders: copied,
+  HTTPMaximumConnectionsPerHost: scalar(long, 6),
+  HTTPCookieStorage: strong,
+  URLCredentialStorage: strong,
+  URLCache: strong,
+  protocolClasses: copied,
+  shouldUseExtendedBackgroundIdleMode: scalar(bool, false),
+});
+const session = properties({ configuration: copied, delegate: strong, delegateQueue: strong });
+const labels = properties({ sessionDescription: copied });
+const sessionState = instanceState(() => ({ lastIdentifier: 0, tasks: new Set<Address>() }));
+const task = properties({
+  originalRequest: copied,
+  taskIdentifier: scalar(sizeT, 0),
+  state: scalar(long, State.suspended),
+  error: strong,
+});
+const taskSettings = properties({ taskDescription: copied, priority: scalar(float, 0.5), delegate: strong });
+const taskOwner = properties({ session: strong, handler: copied });
+const shared = guestState(() => ({ session: 0 }));
+
+function* requestError(guest: Guest, request: Address, problem: keyof typeof PROBLEMS): GuestTask<Address> {
+  const [[code, text], url] = [PROBLEMS[problem], yield* send(guest, request, "URL")];
+  return yield* makeError(guest, URL_DOMAIN, code, {
+    NSLocalizedDescription: text,
+    NSErrorFailingURLKey: url,
+    NSErrorFailingURLStringKey: yield* send(guest, url, "absoluteString"),
+  });
+}
+
+/** Reports the attempt, and gives its error. */
+function* attempt(
+  guest: Guest,
+  request: Address,
+  protocols: Iterable<Address> = registeredProtocols(guest),
+): GuestTask<Address> {
+  const url = yield* textFrom(guest, yield* send(guest, request, "URL"), "absoluteString");
+  for (const cls of protocols)
+    if (yield* ask(guest, cls, "canInitWithRequest:", request))
+      unmodelled(`loading a URL with ${objcRuntime(guest).className(cls)}, an NSURLProtocol`);
+  if (/^(file|data):/i.test(url)) unmodelled("a request for a file or data URL");
+  if (!/^(https?|wss?|ftp):/i.test(url)) return yield* requestError(guest, request, "unsupported");
+  guest.work("network", 1, url);
+  return yield* requestError(guest, request, "offline");
+}
+
+function* complete(guest: Guest, self: Address, error: Address): GuestTask {
+  const { session: owner, handler } = taskOwner(guest, self);
+  const { delegate, delegateQueue } = session(guest, owner);
+  yield* task.assign(guest, self, { error });
+  yield* enqueueWork(guest, delegateQueue, function* () {
+    yield* notifying(guest, self, "state", () => task.assign(guest, self, { state: State.completed }));
+    if (handler) yield* callBlock(guest, none, handler, 0, 0, error);
+    else
+      yield* tellIfHandled(
+        guest,
+        taskSettings(guest, self).delegate || delegate,
+        "URLSession:task:didCompleteWithError:",
+        owner,
+        self,
+        error,
+      );
+    sessionState(guest, owner).tasks.delete(self);
+    yield* taskOwner.assign(guest, self, { handler: 0, session: 0 });
+    yield* release(guest, self);
+  });
+}
+
+function taskMethods(): Methods {
+  return {
+    ...task.getters(),
+    ...taskSettings.accessors(),
+    "-currentRequest": forwardsTo("originalRequest", [], id),
+    "-response": constant(id, 0),
+    ...aliases(
+      "-countOfBytesReceived -countOfBytesSent -countOfBytesExpectedToReceive -countOfBytesExpectedToSend",
+      constant(long, 0),
+    ),
+    "-resume": method([], none, function* (guest, self) {
+      const { state, error: earlier, originalRequest } = task(guest, self);
+      if (state !== State.suspended || earlier !== 0) return;
+      const owner = taskOwner(guest, self).session;
+      const { protocolClasses, waitsForConnectivity, identifier } = configuration(
+        guest,
+        session(guest, owner).configuration,
+      );
+      yield* task.assign(guest, self, { state: State.running });
+      const error = yield* attempt(
+        guest,
+        originalRequest,
+        owner === shared(guest).session ? undefined : yield* itemsOf(guest, protocolClasses),
+      );
+      // A background session always waits for a connection.
+      if (!waitsForConnectivity && identifier === 0) yield* complete(guest, self, error);
+    }),
+    "-cancel": method([], none, function* (guest, self) {
+      const { error, originalRequest } = task(guest, self);
+      if (error === 0) yield* complete(guest, self, yield* requestError(guest, originalRequest, "cancelled"));
+    }),
+    "-copyWithZone:": copyByRetaining,
+  };
+}
+
+/** By the start of the methods that make them: the public class, and the private one that SDKs swizzle. */
+const TASK_KINDS = {
+  data: ["NSURLSessionDataTask", "__NSCFLocalDataTask"],
+  download: ["NSURLSessionDownloadTask", "__NSCFLocalDownloadTask"],
+  upload: ["NSURLSessionUploadTask", "__NSCFLocalUploadTask"],
+  webSocket: ["NSURLSessionWebSocketTask", "__NSURLSessionWebSocketTask"],
+} as const;
+
+function* makeTask(
+  guest: Guest,
+  self: Address,
+  kind: keyof typeof TASK_KINDS,
+  target: Address,
+  handler = 0,
+): GuestTask<Address> {
+  const originalRequest = isKind(guest, target, "NSURLRequest")
+    ? target
+    : yield* send(guest, classNamed(guest, "NSURLRequest"), "requestWithURL:", target);
+  const [created, state] = [newInstance(guest, TASK_KINDS[kind][1]), sessionState(guest, self)];
+  state.tasks.add(created);
+  yield* taskOwner.assign(guest, created, { session: self, handler });
+  return keepAlive(
+    guest,
+    yield* task.assign(guest, created, { originalRequest, taskIdentifier: ++state.lastIdentifier }),
+  );
+}
+
+function* makeSession(
+  guest: Guest,
+  _cls: Address,
+  settings: Address,
+  delegate = 0,
+  queue = 0,
+): GuestTask<Address> {
+  const delegateQueue = queue || autorelease(guest, newInstance(guest, "NSOperationQueue"));
+  if (queue === 0) yield* tell(guest, delegateQueue, "setMaxConcurrentOperationCount:", 1);
+  return yield* session.assign(guest, autorelease(guest, newInstance(guest, "__NSURLSessionLocal")), {
+    configuration: required(settings),
+    delegate,
+    delegateQueue,
+  });
+}
+
+function* invalidateSession(guest: Guest, self: Address): GuestTask {
+  const { delegate, delegateQueue } = session(guest, retain(guest, self));
+  yield* enqueueWork(guest, delegateQueue, function* () {
+    yield* tellIfHandled(guest, delegate, "URLSession:didBecomeInvalidWithError:", self, 0);
+    yield* session.assign(guest, self, { delegate: 0 });
+    yield* release(guest, self);
+  });
+}
+
+function sessionMethods(): Methods {
+  const listing = (lists: (guest: Guest, tasks: Address[]) => Address[][]): HostFunction =>
+    method([block], none, function* (guest, self, code) {
+      const arrays = lists(guest, [...sessionState(guest, self).tasks]).map((tasks) =>
+        newArray(guest, tasks),
+      );
+      const handler = yield* blocks(guest).copy(code);
+      yield* enqueueWork(guest, session(guest, self).delegateQueue, function* () {
+        yield* callBlock(guest, none, handler, ...arrays);
+        for (const object of [handler, ...arrays]) yield* release(guest, object);
+      });
+    });
+  return {
+    ...session.getters(),
+    ...labels.accessors(),
+    "+sharedSession": method([], id, function* (guest, cls) {
+      shared(guest).session ||= retain(
+        guest,
+        yield* makeSession(guest, cls, yield* makeConfiguration(guest)),
+      );
+      return shared(guest).session;
+    }),
+    "+sessionWithConfiguration:": forwardsTo(
+      "sessionWithConfiguration:delegate:delegateQueue:",
+      [id],
+      id,
+      0,
+      0,
+    ),
+    "+sessionWithConfiguration:delegate:delegateQueue:": method([id, id, id], id, makeSession),
+    ...tableOf(["data", "download", "webSocket"] as const, (kind) =>
+      tableOf(["URL", "Request"], (source) => ({
+        [`-${kind}TaskWith${source}:`]: method([id], id, (guest, self, target) =>
+          makeTask(guest, self, kind, target),
+        ),
+        ...(kind !== "webSocket" && {
+          [`-${kind}TaskWith${source}:completionHandler:`]: method(
+            [id, block],
+            id,
+            (guest, self, target, handler) => makeTask(guest, self, kind, target, handler),
+          ),
+        }),
+      })),
+    ),
+    ...tableOf(["Data", "File"], (source) => ({
+      [`-uploadTaskWithRequest:from${source}:`]: method([id, id], id, (guest, self, target) =>
+        makeTask(guest, self, "upload", target),
+      ),
+      [`-uploadTaskWithRequest:from${source}:completionHandler:`]: method(
+        [id, id, block],
+        id,
+        (guest, self, target, _body, handler) => makeTask(guest, self, "upload", target, handler),
+      ),
+    })),
+    "-getAllTasksWithCompletionHandler:": listing((_guest, tasks) => [tasks]),
+    "-getTasksWithCompletionHandler:": listing((guest, tasks) =>
+      (["data", "upload", "download"] as const).map((kind) =>
+        tasks.filter((each) => isKind(guest, each, TASK_KINDS[kind][1])),
+      ),
+    ),
+    "-finishTasksAndInvalidate": method([], none, invalidateSession),
+    "-invalidateAndCancel": method([], none, function* (guest, self) {
+      for (const each of sessionState(guest, self).tasks) yield* tell(guest, each, "cancel");
+      yield* invalidateSession(guest, self);
+    }),
+    "-copyWithZone:": copyByRetaining,
+  };
+}
+
+function makeConfiguration(guest: Guest, _cls = 0, identifier = 0): GuestTask<Address> {
+  return configuration.assign(guest, autorelease(guest, newInstance(guest, "NSURLSessionConfiguration")), {
+    identifier,
+    protocolClasses: emptyArray(guest),
+  });
+}
+
+function configurationMethods(): Methods {
+  return {
+    ...configuration.accessors(),
+    ...configuration.copying(),
+    ...aliases(
+      "+defaultSessionConfiguration +ephemeralSessionConfiguration",
+      method([], id, makeConfiguration),
+    ),
+    "+backgroundSessionConfigurationWithIdentifier:": method([id], id, makeConfiguration),
+  };
+}
+
+const connection = properties({ originalRequest: copied });
+const connectionState = properties({ delegate: strong, queue: strong, started: scalar(bool, false) });
+
+function connectionMethods(): Methods {
+  function* initialize(
+    guest: Guest,
+    self: Address,
+    originalRequest: Address,
+    delegate: Address,
+    starts = true,
+  ): GuestTask<Address> {
+    yield* connection.assign(guest, self, { originalRequest });
+    yield* connectionState.assign(guest, self, { delegate });
+    if (starts) yield* tell(guest, self, "start");
+    return self;
+  }
+  return withFactories("connection", ["WithRequest:delegate:"], {
+    ...connection.getters(),
+    "-currentRequest": forwardsTo("originalRequest", [], id),
+    "-initWithRequest:delegate:": method([id, id], id, initialize),
+    "-initWithRequest:delegate:startImmediately:": method([id, id, bool], id, initialize),
+    "-setDelegateQueue:": method([id], id, (guest, self, queue) =>
+      connectionState.assign(guest, self, { queue }),
+    ),
+    "-cancel": method([], id, (guest, self) => connectionState.assign(guest, self, { delegate: 0 })),
+    "-start": method([], none, function* (guest, self) {
+      if (connectionState(guest, self).started) return;
+      yield* connectionState.assign(guest, retain(guest, self), { started: true });
+      const error = retain(guest, yield* attempt(guest, connection(guest, self).originalRequest));
+      function* perform(): GuestTask {
+        yield* tellIfHandled(
+          guest,
+          connectionState(guest, self).delegate,
+          "connection:didFailWithError:",
+          self,
+          error,
+        );
+        yield* connectionState.assign(guest, self, { delegate: 0 });
+        for (const object of [error, self]) yield* release(guest, object);
+      }
+      const { queue } = connectionState(guest, self);
+      if (queue) yield* enqueueWork(guest, queue, perform);
+      else runLoopOf(guest).add(loopItem({ kind: "source", signalled: true, perform }), [DEFAULT_MODE]);
+    }),
+    "+sendSynchronousRequest:returningResponse:error:": method(
+      [id, ptr, ptr],
+      id,
+      function* (guest, _cls, request, response, out) {
+        storeOut(guest, id, response, 0);
+        storeOut(guest, id, out, yield* attempt(guest, request));
+        return 0;
+      },
+    ),
+    "+sendAsynchronousRequest:queue:completionHandler:": method(
+      [id, id, block],
+      none,
+      function* (guest, _cls, request, queue, handler) {
+        const owner = yield* makeSession(guest, 0, yield* makeConfiguration(guest), 0, queue);
+        yield* complete(
+          guest,
+          yield* makeTask(guest, owner, "data", request, handler),
+          yield* attempt(guest, request),
+        );
+      },
+    ),
+  });
+}
+
+export const sessionPart: Part = {
+  classes: [
+    {
+      name: "NSURLSessionConfiguration",
+      superclass: "NSObject",
+      protocols: ["NSCopying"],
+      methods: configurationMethods,
+    },
+    { name: "NSURLSession", superclass: "NSObject", methods: sessionMethods },
+    { name: "__NSURLSessionLocal", superclass: "NSURLSession" },
+    { name: "NSURLSessionTask", superclass: "NSObject", protocols: ["NSCopying"], methods: taskMethods },
+    ...Object.entries(TASK_KINDS).flatMap(([kind, [name, concrete]]) => [
+      { name, superclass: kind === "upload" ? TASK_KINDS.data[0] : "NSURLSessionTask" },
+      { name: concrete, superclass: name },
+    ]),
+    { name: "NSURLConnection", superclass: "NSObject", methods: connectionMethods },
+  ],
+  exports: {
+    ...stringConstants({
+      NSURLErrorDomain: URL_DOMAIN,
+      NSURLErrorFailingURLErrorKey: "NSErrorFailingURLKey",
+      NSURLErrorFailingURLStringErrorKey: "NSErrorFailingURLStringKey",
+    }),
+    ...tableOf(Object.entries({ Low: 0.25, Default: 0.5, High: 0.75 }), ([name, priority]) => ({
+      [`NSURLSessionTaskPriority${name}`]: hostVariable(float, () => priority),
+    })),
+  },
+};

@@ -1,0 +1,244 @@
+import {
+  type Address,
+  bool,
+  type CType,
+  double,
+  float,
+  type Guest,
+  type GuestTask,
+  id,
+  int,
+  int64,
+  long,
+  type Methods,
+  method,
+  none,
+  objcClass,
+  objcRuntime,
+} from "@premain/phase/guest";
+import { itemsOf } from "../collections/enumeration.ts";
+import { initializeList } from "../collections/sequence.ts";
+import { timeOf } from "../dates/date.ts";
+import { valueForKey } from "../runtime/key-value-coding.ts";
+import { constantString, stringState } from "../strings/string-storage.ts";
+import { forwardsTo, mapEach, send, sendFor, tell } from "../support/messages.ts";
+import { abstractMethods, classNamed, classNameOf, isKind, peek, singleton } from "../support/objects.ts";
+import { aliases, constant, type Part, tableOf } from "../support/part.ts";
+import { dataState, makeData } from "../values/data-storage.ts";
+import { makeNumber, numberOf } from "../values/number.ts";
+
+/** `NSCoder`, and how Foundation's own classes archive themselves, with the keys that Apple's use. */
+
+function abstractCoder(): Methods {
+  const narrowed: [string, CType<number>, string, CType<number>][] = [
+    ["Int", int, "Int64", long],
+    ["Int32", int, "Int64", long],
+    ["Float", float, "Double", double],
+  ];
+  return {
+    ...abstractMethods({
+      "-containsValueForKey:": [[id], bool],
+      "-decodeObjectForKey:": [[id], id],
+      "-decodeBoolForKey:": [[id], bool],
+      "-decodeInt64ForKey:": [[id], int64],
+      "-decodeDoubleForKey:": [[id], double],
+      "-encodeObject:forKey:": [[id, id], none],
+    }),
+    ...tableOf(
+      [...narrowed, ["Integer", int64, "Int64", int64]] as [string, CType<unknown>, string, CType<unknown>][],
+      ([name, type, wideName, wideType]) => ({
+        [`-decode${name}ForKey:`]: method([id], type, (guest, self, key) =>
+          sendFor(guest, wideType, self, `decode${wideName}ForKey:`, key),
+        ),
+        [`-encode${name}:forKey:`]: method([type, id], none, (guest, self, value, key) =>
+          objcRuntime(guest).send(self, `encode${wideName}:forKey:`, [wideType, id], none, value, key),
+        ),
+      }),
+    ),
+    ...aliases(
+      "-decodeObjectOfClass:forKey: -decodeObjectOfClasses:forKey:",
+      method([id, id], id, (guest, self, _classes, key) => send(guest, self, "decodeObjectForKey:", key)),
+    ),
+    "-decodePropertyListForKey:": forwardsTo("decodeObjectForKey:", [id], id),
+    "-encodeConditionalObject:forKey:": forwardsTo("encodeObject:forKey:", [id, id], none),
+    "-allowsKeyedCoding": method(
+      [],
+      bool,
+      (guest, self) =>
+        objcRuntime(guest).implementationOf(self, "containsValueForKey:") !==
+        objcRuntime(guest).implementationOf(plainCoder(guest), "containsValueForKey:"),
+    ),
+    "-requiresSecureCoding": constant(bool, false),
+    "-error": constant(id, 0),
+  };
+}
+
+const plainCoder = singleton("NSCoder");
+
+function objectHooks(): Methods {
+  const itself = method([], id, (_guest, self) => self);
+  return {
+    "-classForCoder": forwardsTo("class", [], objcClass),
+    "-classForKeyedArchiver": forwardsTo("classForCoder", [], objcClass),
+    "-replacementObjectForKeyedArchiver:": forwardsTo("replacementObjectForCoder:", [id], id),
+    ...aliases("-replacementObjectForCoder: -awakeAfterUsingCoder: +classForKeyedUnarchiver", itself),
+  };
+}
+
+/** What a class's coding uses of a coder. */
+interface Fields {
+  get(key: string, selector?: string): GuestTask<Address>;
+  put(key: string, value: Address, selector?: string): GuestTask;
+}
+
+interface Coding {
+  encode(guest: Guest, self: Address, fields: Fields): GuestTask;
+  decode(guest: Guest, self: Address, fields: Fields): GuestTask<Address>;
+}
+
+const [GET_LIST, PUT_LIST] = ["_decodeArrayOfObjectsForKey:", "_encodeArrayOfObjects:forKey:"];
+
+/** Objects that come from getters and go to one initializer. */
+function objectFields(
+  initializer: string,
+  getters: Readonly<Record<string, string>>,
+  get?: string,
+  put?: string,
+): Coding {
+  return {
+    *encode(guest, self, fields) {
+      for (const [key, getter] of Object.entries(getters))
+        yield* fields.put(key, yield* send(guest, self, getter), put);
+    },
+    *decode(guest, self, fields) {
+      return yield* send(
+        guest,
+        self,
+        initializer,
+        ...(yield* mapEach(Object.keys(getters), (key) => fields.get(key, get))),
+      );
+    },
+  };
+}
+
+const [GET_INLINE, PUT_INLINE] = ["_decodePropertyListForKey:", "_encodePropertyList:forKey:"];
+
+const CODINGS: Readonly<Record<string, Coding>> = {
+  NSString: objectFields("initWithString:", { "NS.string": "self" }, GET_INLINE, PUT_INLINE),
+  NSData: objectFields("initWithData:", { "NS.data": "self" }, GET_INLINE, PUT_INLINE),
+  NSArray: objectFields("initWithArray:", { "NS.objects": "self" }, GET_LIST, PUT_LIST),
+  NSSet: objectFields("initWithArray:", { "NS.objects": "self" }, GET_LIST, PUT_LIST),
+  NSDictionary: objectFields(
+    "initWithObjects:forKeys:",
+    { "NS.objects": "allValues", "NS.keys": "allKeys" },
+    GET_LIST,
+    PUT_LIST,
+  ),
+  NSNull: objectFields("self", {}),
+  NSURL: objectFields("initWithString:relativeToURL:", {
+    "NS.relative": "relativeString",
+    "NS.base": "baseURL",
+  }),
+  NSLocale: objectFields("initWithLocaleIdentifier:", { "NS.identifier": "localeIdentifier" }),
+  NSTimeZone: objectFields("initWithName:", { "NS.name": "name" }),
+  NSException: objectFields("initWithName:reason:userInfo:", {
+    "NS.name": "name",
+    "NS.reason": "reason",
+    "NS.userinfo": "userInfo",
+  }),
+  NSOrderedSet: {
+    *encode(guest, self, { put }) {
+      for (const [index, item] of (yield* itemsOf(guest, self)).entries())
+        yield* put(`NS.object.${index}`, item);
+    },
+    *decode(guest, self, { get }) {
+      const items: Address[] = [];
+      for (let item = yield* get("NS.object.0"); item !== 0; item = yield* get(`NS.object.${items.length}`))
+        items.push(item);
+      return yield* initializeList(guest, self, items);
+    },
+  },
+  NSDate: {
+    *encode(guest, self, { put }) {
+      yield* put("NS.time", makeNumber(guest, yield* timeOf(guest, self), "d"), PUT_INLINE);
+    },
+    *decode(guest, self, { get }) {
+      return yield* objcRuntime(guest).send(
+        self,
+        "initWithTimeIntervalSinceReferenceDate:",
+        [double],
+        id,
+        yield* numberOf(guest, yield* get("NS.time", GET_INLINE)),
+      );
+    },
+  },
+  NSUUID: {
+    *encode(guest, self, { put }) {
+      const data = makeData(guest, new Uint8Array(16));
+      yield* tell(guest, self, "getUUIDBytes:", dataState(guest, data).address);
+      yield* put("NS.uuidbytes", data, PUT_INLINE);
+    },
+    *decode(guest, self, { get }) {
+      return yield* send(
+        guest,
+        self,
+        "initWithUUIDBytes:",
+        yield* send(guest, yield* get("NS.uuidbytes", GET_INLINE), "bytes"),
+      );
+    },
+  },
+  NSError: {
+    *encode(guest, self, { put }) {
+      yield* put("NSDomain", yield* send(guest, self, "domain"));
+      yield* put("NSCode", yield* valueForKey(guest, self, "code"), PUT_INLINE);
+      yield* put("NSUserInfo", yield* send(guest, self, "userInfo"));
+    },
+    *decode(guest, self, { get }) {
+      const code = yield* numberOf(guest, yield* get("NSCode", GET_INLINE));
+      return yield* send(
+        guest,
+        self,
+        "initWithDomain:code:userInfo:",
+        yield* get("NSDomain"),
+        code,
+        yield* get("NSUserInfo"),
+      );
+    },
+  },
+};
+
+function codingMethods(name: string, { encode, decode }: Coding): Methods {
+  const fieldsOf = (guest: Guest, coder: Address): Fields => ({
+    get: (key, selector = "decodeObjectForKey:") => send(guest, coder, selector, constantString(guest, key)),
+    put: (key, value, selector = "encodeObject:forKey:") =>
+      tell(guest, coder, selector, value, constantString(guest, key)),
+  });
+  const mutableName = name.replace("NS", "NSMutable");
+  return {
+    "+supportsSecureCoding": constant(bool, true),
+    "-encodeWithCoder:": method([id], none, (guest, self, coder) =>
+      encode(guest, self, fieldsOf(guest, coder)),
+    ),
+    "-initWithCoder:": method([id], id, (guest, self, coder) => decode(guest, self, fieldsOf(guest, coder))),
+    // A class cluster's private classes are archived under the public name.
+    "-classForCoder": method([], objcClass, function* (guest, self) {
+      if (!/^(__NS|NSConstant|NSConcrete)/.test(classNameOf(guest, self)))
+        return yield* send(guest, self, "class");
+      const isMutable =
+        name === "NSString" ? peek(guest, stringState, self)?.mutable : isKind(guest, self, mutableName);
+      return classNamed(guest, isMutable ? mutableName : name);
+    }),
+  };
+}
+
+export const coderPart: Part = {
+  classes: [
+    { name: "NSCoder", superclass: "NSObject", methods: abstractCoder },
+    { name: "NSObject", category: "NSCoderMethods", methods: objectHooks },
+    ...Object.entries(CODINGS).map(([name, coding]) => ({
+      name,
+      category: "NSCoding",
+      methods: () => codingMethods(name, coding),
+    })),
+  ],
+};

@@ -1,0 +1,108 @@
+import {
+  type Address,
+  bool,
+  type Guest,
+  type GuestTask,
+  hostFunction,
+  id,
+  long,
+  type Methods,
+  method,
+  ptr,
+  sizeT,
+} from "@premain/phase/guest";
+import { reportError } from "../runtime/error.ts";
+import { storeOut } from "../support/buffers.ts";
+import { required } from "../support/failure.ts";
+import { retain } from "../support/objects.ts";
+import type { Part } from "../support/part.ts";
+import { encodePlist, withPlists } from "../system/file-access.ts";
+import { bytesOf, makeData } from "../values/data-storage.ts";
+import { Mutability, makeObject, toPlist } from "../values/plain.ts";
+import { CORRUPT } from "./json.ts";
+
+/** `NSPropertyListFormat`. */
+const Format = { openStep: 1, xml: 100, binary: 200 } as const;
+const INVALID_FOR_FORMAT = 3851;
+
+function* readPlist(
+  guest: Guest,
+  data: Address,
+  options: number,
+  format: Address,
+  out: Address,
+): GuestTask<Address> {
+  const bytes = yield* bytesOf(guest, data);
+  const result = yield* withPlists(
+    guest,
+    ({ parsePlist }) => ({ value: parsePlist(bytes) }),
+    (problem) => problem,
+  );
+  if (typeof result === "string")
+    return yield* reportError(guest, out, CORRUPT, { NSDebugDescription: result });
+  const start = bytes.toString("utf8", 0, 64);
+  storeOut(
+    guest,
+    sizeT,
+    format,
+    start.startsWith("bplist") ? Format.binary : /^\s*<[?!p]/.test(start) ? Format.xml : Format.openStep,
+  );
+  return makeObject(
+    guest,
+    result.value,
+    options & Mutability.leaves ? Mutability.leaves | Mutability.containers : options,
+  );
+}
+
+function* writePlistData(guest: Guest, object: Address, format: number, out: Address): GuestTask<Address> {
+  const value = format === Format.openStep ? undefined : yield* toPlist(guest, object);
+  return (
+    makeData(guest, yield* encodePlist(guest, value, format === Format.xml ? "xml" : "binary")) ||
+    (yield* reportError(guest, out, INVALID_FOR_FORMAT, {
+      NSDebugDescription: `Property list invalid for format: ${format}`,
+    }))
+  );
+}
+
+/** A CoreFoundation function's caller owns both the result and the error. */
+function* owned(guest: Guest, out: Address, task: GuestTask<Address>): GuestTask<Address> {
+  const result = yield* task;
+  if (result === 0 && out !== 0) retain(guest, guest.memory.pointer(out));
+  return retain(guest, result);
+}
+
+function serializationMethods(): Methods {
+  return {
+    "+propertyListWithData:options:format:error:": method(
+      [id, sizeT, ptr, ptr],
+      id,
+      (guest, _cls, data, ...rest) => readPlist(guest, required(data, "data parameter is nil"), ...rest),
+    ),
+    "+dataWithPropertyList:format:options:error:": method(
+      [id, sizeT, sizeT, ptr],
+      id,
+      (guest, _cls, object, format, _options, out) => writePlistData(guest, object, format, out),
+    ),
+    "+propertyList:isValidForFormat:": method([id, sizeT], bool, function* (guest, _cls, object) {
+      return (yield* toPlist(guest, object)) !== undefined;
+    }),
+  };
+}
+
+export const propertyListPart: Part = {
+  classes: [{ name: "NSPropertyListSerialization", superclass: "NSObject", methods: serializationMethods }],
+  exports: {
+    CFPropertyListCreateWithData: hostFunction(
+      [ptr, id, sizeT, ptr, ptr],
+      id,
+      (guest, _allocator, data, options, format, out) =>
+        owned(guest, out, readPlist(guest, data, options, format, out)),
+    ),
+    CFPropertyListCreateData: hostFunction(
+      [ptr, id, long, sizeT, ptr],
+      id,
+      (guest, _allocator, object, format, _options, out) =>
+        owned(guest, out, writePlistData(guest, object, format, out)),
+    ),
+  },
+};

@@ -1,0 +1,341 @@
+import {
+  type Address,
+  block,
+  bool,
+  type CTypes,
+  FileError,
+  fileSystem,
+  type Guest,
+  type GuestFileSystem,
+  guestProcess,
+  type HostFunction,
+  id,
+  instanceState,
+  isFileError,
+  type Methods,
+  method,
+  none,
+  ptr,
+  sizeT,
+} from "@premain/phase/guest";
+import { makeArray } from "../collections/array-storage.ts";
+import { makeFileUrl } from "../network/url.ts";
+import { Encoding } from "../strings/encodings.ts";
+import { joinPath, pathComponents } from "../strings/paths.ts";
+import { cStringOf, makeString } from "../strings/string-storage.ts";
+import { nsString, textMethod } from "../strings/text-methods.ts";
+import { cString, storeOut } from "../support/buffers.ts";
+import { required } from "../support/failure.ts";
+import { autorelease, newInstance, singleton } from "../support/objects.ts";
+import { aliases, constant, type Part, tableOf } from "../support/part.ts";
+import { bytesOf, makeData } from "../values/data-storage.ts";
+import { type HostValue, makeObject } from "../values/plain.ts";
+import {
+  attemptFile,
+  changeFiles,
+  makeDirectories,
+  pathOf,
+  readBytes,
+  readLocation,
+  statusOf,
+  unlessFileError,
+  writeBytesTo,
+  writeLocation,
+} from "./file-access.ts";
+import { attributesAt, setAttributes } from "./file-attributes.ts";
+import { searchPaths, temporaryFolder } from "./process-info.ts";
+
+const SKIPS = { descendants: 1, hidden: 4 } as const;
+const NO_FOLLOW = { noFollow: true };
+const defaultManager = singleton("NSFileManager");
+
+/** Paths relative to the folder, each folder before its contents. */
+function subpaths(files: GuestFileSystem, folder: string, options = 0): string[] {
+  return files
+    .list(folder)
+    .filter(({ name }) => !(options & SKIPS.hidden && name.startsWith(".")))
+    .flatMap(({ name, kind }) => {
+      const descends = kind === "directory" && !(options & SKIPS.descendants);
+      return [
+        name,
+        ...(descends ? subpaths(files, `${folder}/${name}`, options) : []).map((inner) => `${name}/${inner}`),
+      ];
+    });
+}
+
+function removeTree(files: GuestFileSystem, path: string): void {
+  if (files.stat(path, NO_FOLLOW).kind !== "directory") {
+    files.unlink(path);
+    return;
+  }
+  for (const { name } of files.list(path)) removeTree(files, `${path}/${name}`);
+  files.removeDirectory(path);
+}
+
+function requireAbsent(files: GuestFileSystem, path: string): void {
+  if (unlessFileError(() => files.stat(path, NO_FOLLOW))) throw new FileError("EEXIST");
+}
+
+function copyTree(guest: Guest, from: string, to: string): void {
+  const files = fileSystem(guest);
+  const isFolder = files.stat(from, NO_FOLLOW).kind === "directory";
+  requireAbsent(files, to);
+  for (const inner of ["", ...(isFolder ? subpaths(files, from) : [])]) {
+    const [source, copy] = [joinPath(from, inner), joinPath(to, inner)];
+    const { kind } = files.stat(source, NO_FOLLOW);
+    if (kind === "directory") files.makeDirectory(copy);
+    else if (kind === "symlink") files.symlink(files.readLink(source), copy);
+    else writeBytesTo(guest, copy, readBytes(guest, source));
+  }
+}
+
+function moveTree(guest: Guest, from: string, to: string): void {
+  const files = fileSystem(guest);
+  requireAbsent(files, to);
+  try {
+    files.rename(from, to);
+  } catch (error) {
+    if (!isFileError(error) || error.code !== "EXDEV") throw error;
+    copyTree(guest, from, to);
+    removeTree(files, from);
+  }
+}
+
+function changes(): Methods {
+  const transfer = (verb: string, move: (guest: Guest, from: string, to: string) => void): Methods =>
+    aliases(
+      `-${verb}ItemAtPath:toPath:error: -${verb}ItemAtURL:toURL:error:`,
+      method([id, id, ptr], bool, function* (guest, _self, source, destination, out) {
+        const [from, to] = [
+          yield* pathOf(guest, required(source, "source path is nil")),
+          yield* pathOf(guest, required(destination, "destination path is nil")),
+        ];
+        const exists = yield* changeFiles(guest, verb === "move" ? "removed" : "opened", from, out, (files) =>
+          files.stat(from, NO_FOLLOW),
+        );
+        return exists && (yield* changeFiles(guest, "saved", to, out, () => move(guest, from, to)));
+      }),
+    );
+  return {
+    ...transfer("copy", copyTree),
+    ...transfer("move", moveTree),
+    ...transfer("link", (guest, from, to) => fileSystem(guest).link(from, to)),
+    ...aliases(
+      "-removeItemAtPath:error: -removeItemAtURL:error:",
+      method([id, ptr], bool, function* (guest, _self, location, out) {
+        const path = yield* pathOf(guest, location);
+        return (
+          location === 0 ||
+          (yield* changeFiles(guest, "removed", path, out, (files) => removeTree(files, path)))
+        );
+      }),
+    ),
+    ...aliases(
+      "-createDirectoryAtPath:withIntermediateDirectories:attributes:error: -createDirectoryAtURL:withIntermediateDirectories:attributes:error:",
+      method([id, bool, id, ptr], bool, function* (guest, _self, location, withParents, attributes, out) {
+        const path = yield* pathOf(guest, location);
+        const made = yield* changeFiles(guest, "saved", path, out, (files) =>
+          withParents && path ? makeDirectories(guest, path) : files.makeDirectory(path),
+        );
+        return made && (attributes === 0 || (yield* setAttributes(guest, path, attributes, out)));
+      }),
+    ),
+    "-createFileAtPath:contents:attributes:": method(
+      [id, id, id],
+      bool,
+      function* (guest, _self, path, data, attributes) {
+        return (
+          (yield* writeLocation(guest, path, yield* bytesOf(guest, data))) &&
+          (yield* setAttributes(guest, yield* pathOf(guest, path), attributes))
+        );
+      },
+    ),
+    "-createSymbolicLinkAtPath:withDestinationPath:error:": textMethod(
+      [nsString, nsString, ptr],
+      bool,
+      (guest, _self, path, target, out) =>
+        changeFiles(guest, "saved", path, out, (files) => files.symlink(target, path)),
+    ),
+    "-setAttributes:ofItemAtPath:error:": textMethod(
+      [id, nsString, ptr],
+      bool,
+      (guest, _self, attributes, path, out) => setAttributes(guest, path, attributes, out),
+    ),
+    "-changeCurrentDirectoryPath:": textMethod([nsString], bool, (guest, _self, path) =>
+      changeFiles(guest, "opened", path, 0, (files) => files.changeDirectory(path)),
+    ),
+  };
+}
+
+function queries(): Methods {
+  const reading = (
+    read: (files: GuestFileSystem, path: string) => HostValue,
+    parameters: CTypes = [ptr],
+  ): HostFunction =>
+    textMethod([nsString, ...parameters], id, function* (guest, _self, path, ...[out = 0]) {
+      return makeObject(
+        guest,
+        yield* attemptFile(guest, "opened", path, Number(out), (files) => read(files, path)),
+      );
+    });
+  function exists(guest: Guest, _self: Address, path: string, isDirectory = 0): boolean {
+    const status = statusOf(guest, path);
+    if (status) storeOut(guest, bool, isDirectory, status.kind === "directory");
+    return status !== undefined;
+  }
+  return {
+    "-fileExistsAtPath:": textMethod([nsString], bool, exists),
+    "-fileExistsAtPath:isDirectory:": textMethod([nsString, ptr], bool, exists),
+    ...tableOf(Object.entries({ Readable: 4, Writable: 2, Executable: 1 }), ([name, mode]) => ({
+      [`-is${name}FileAtPath:`]: textMethod([nsString], bool, (guest, _self, path) =>
+        changeFiles(guest, "opened", path, 0, (files) => files.access(path, mode)),
+      ),
+    })),
+    "-contentsAtPath:": method([id], id, function* (guest, _self, path) {
+      return makeData(guest, yield* readLocation(guest, path));
+    }),
+    "-attributesOfItemAtPath:error:": textMethod([nsString, ptr], id, (guest, _self, path, out) =>
+      attributesAt(guest, path, out),
+    ),
+    "-attributesOfFileSystemForPath:error:": reading((files, path) => ({
+      NSFileSystemSize: files.volume(path).capacity,
+      NSFileSystemFreeSize: files.volume(path).free,
+    })),
+    "-destinationOfSymbolicLinkAtPath:error:": reading((files, path) => files.readLink(path)),
+    "-contentsOfDirectoryAtPath:error:": reading((files, path) => subpaths(files, path, SKIPS.descendants)),
+    "-subpathsOfDirectoryAtPath:error:": reading(subpaths),
+    "-subpathsAtPath:": reading(subpaths, []),
+    "-contentsOfDirectoryAtURL:includingPropertiesForKeys:options:error:": method(
+      [id, id, sizeT, ptr],
+      id,
+      function* (guest, _self, url, _keys, options, out) {
+        const folder = yield* pathOf(guest, url);
+        const names = yield* attemptFile(guest, "opened", folder, out, (files) =>
+          subpaths(files, folder, options | SKIPS.descendants),
+        );
+        return names
+          ? makeArray(
+              guest,
+              names.map((name) => makeFileUrl(guest, joinPath(folder, name))),
+            )
+          : 0;
+      },
+    ),
+    "-enumeratorAtPath:": textMethod([nsString], id, (guest, _self, folder) =>
+      makeWalk(guest, folder, 0, false),
+    ),
+    "-enumeratorAtURL:includingPropertiesForKeys:options:errorHandler:": method(
+      [id, id, sizeT, block],
+      id,
+      function* (guest, _self, url, _keys, options) {
+        return makeWalk(guest, yield* pathOf(guest, url), options, true);
+      },
+    ),
+  };
+}
+
+function locations(): Methods {
+  return {
+    "-currentDirectoryPath": textMethod([], nsString, (guest) => fileSystem(guest).workingDirectory),
+    "-temporaryDirectory": method([], id, (guest) => makeFileUrl(guest, temporaryFolder(guest))),
+    "-URLsForDirectory:inDomains:": method([sizeT, sizeT], id, (guest, _self, directory, mask) =>
+      makeArray(
+        guest,
+        searchPaths(guest, directory, mask).map((path) => makeFileUrl(guest, path, true)),
+      ),
+    ),
+    "-URLForDirectory:inDomain:appropriateForURL:create:error:": method(
+      [sizeT, sizeT, id, bool, ptr],
+      id,
+      function* (guest, _self, directory, mask, _url, creates, out) {
+        const [path = ""] = searchPaths(guest, directory, mask);
+        return !creates || (yield* changeFiles(guest, "saved", path, out, () => makeDirectories(guest, path)))
+          ? makeFileUrl(guest, path, true)
+          : 0;
+      },
+    ),
+    "-containerURLForSecurityApplicationGroupIdentifier:": textMethod(
+      [nsString],
+      id,
+      (guest, _self, group) => {
+        guest.report({
+          code: "assumed",
+          severity: "note",
+          message: `The app is taken to be entitled to the app group ${group}`,
+        });
+        const path = `${guestProcess(guest).home}/Library/Group Containers/${encodeURIComponent(group)}`;
+        return makeFileUrl(
+          guest,
+          unlessFileError(() => {
+            makeDirectories(guest, path);
+            return path;
+          }),
+        );
+      },
+    ),
+    // Nobody is signed in to iCloud.
+    ...aliases("-ubiquityIdentityToken -URLForUbiquityContainerIdentifier:", constant(id, 0)),
+    "-fileSystemRepresentationWithPath:": method([id], cString, (guest, _self, path) =>
+      cStringOf(guest, path, Encoding.utf8),
+    ),
+    "-stringWithFileSystemRepresentation:length:": textMethod(
+      [ptr, sizeT],
+      nsString,
+      (guest, _self, path, length) => guest.memory.cString(path, length),
+    ),
+  };
+}
+
+const walkState = instanceState(() => ({
+  folder: "",
+  current: "",
+  remaining: [] as string[],
+  givesUrls: false,
+}));
+
+function makeWalk(guest: Guest, folder: string, options: number, givesUrls: boolean): Address {
+  const walk = newInstance(guest, "NSDirectoryEnumerator");
+  const remaining = unlessFileError(() => subpaths(fileSystem(guest), folder, options).reverse()) ?? [];
+  Object.assign(walkState(guest, walk), { folder, remaining, givesUrls });
+  return autorelease(guest, walk);
+}
+
+function walkMethods(): Methods {
+  return {
+    "-nextObject": method([], id, (guest, self) => {
+      const state = walkState(guest, self);
+      state.current = state.remaining.pop() ?? "";
+      if (state.current === "") return 0;
+      return state.givesUrls
+        ? makeFileUrl(guest, joinPath(state.folder, state.current))
+        : makeString(guest, state.current);
+    }),
+    "-level": method([], sizeT, (guest, self) => pathComponents(walkState(guest, self).current).length),
+    "-fileAttributes": method([], id, (guest, self) =>
+      attributesAt(guest, joinPath(walkState(guest, self).folder, walkState(guest, self).current)),
+    ),
+    ...aliases(
+      "-skipDescendants -skipDescendents",
+      method([], none, (guest, self) => {
+        const { remaining, current } = walkState(guest, self);
+        while (remaining.at(-1)?.startsWith(`${current}/`)) remaining.pop();
+      }),
+    ),
+  };
+}
+
+export const fileManagerPart: Part = {
+  classes: [
+    {
+      name: "NSFileManager",
+      superclass: "NSObject",
+      methods: () => ({
+        "+defaultManager": method([], id, defaultManager),
+        ...changes(),
+        ...queries(),
+        ...locations(),
+      }),
+    },
+    { name: "NSDirectoryEnumerator", superclass: "NSEnumerator", methods: walkMethods },
+  ],
+};

@@ -1,0 +1,170 @@
+import {
+  type Address,
+  bool,
+  type Guest,
+  type GuestTask,
+  id,
+  instanceState,
+  long,
+  type Methods,
+  method,
+  none,
+  sizeT,
+  unmodelled,
+} from "@premain/phase/guest";
+import { currentLocale, localeIdentifier, requireEnglish } from "../dates/locale.ts";
+import { REAL_PREFIX } from "../strings/ns-string.ts";
+import { optionalText } from "../strings/string-storage.ts";
+import { nsString, optionalString, textMethod } from "../strings/text-methods.ts";
+import { DEVICE } from "../support/device.ts";
+import { send } from "../support/messages.ts";
+import { autorelease, isKind, newInstance } from "../support/objects.ts";
+import { aliases, type Part, tableOf } from "../support/part.ts";
+import { copied, flag, properties, scalar } from "../support/record.ts";
+import { makeNumber, numericOf } from "./number.ts";
+
+/** A count of digits that has not been set, and so follows the style. */
+const UNSET = -1;
+const Style = { none: 0, decimal: 1, currency: 2, percent: 3 } as const;
+/** By `NSNumberFormatterRoundingMode`. */
+const ROUNDINGS = ["ceil", "floor", "trunc", "expand", "halfEven", "halfTrunc", "halfExpand"];
+
+const formatter = properties({
+  numberStyle: scalar(sizeT, Style.none),
+  locale: copied,
+  roundingMode: scalar(sizeT, ROUNDINGS.indexOf("halfEven")),
+  formatterBehavior: scalar(sizeT, 1040),
+  minimumIntegerDigits: scalar(long, 1),
+  minimumFractionDigits: scalar(long, UNSET),
+  maximumFractionDigits: scalar(long, UNSET),
+  usesSignificantDigits: scalar(bool, false),
+  minimumSignificantDigits: scalar(long, 1),
+  maximumSignificantDigits: scalar(long, 6),
+  decimalSeparator: copied,
+  groupingSeparator: copied,
+  currencyCode: copied,
+  currencySymbol: copied,
+  allowsFloats: scalar(bool, true),
+  lenient: flag(),
+});
+const grouping = instanceState<{ isOn?: boolean }>(() => ({}));
+
+function usesGrouping(guest: Guest, self: Address): boolean {
+  const { numberStyle, locale } = formatter(guest, self);
+  return (
+    grouping(guest, self).isOn ??
+    (numberStyle !== Style.none && !localeIdentifier(guest, locale).endsWith("POSIX"))
+  );
+}
+
+function fractionDigits(
+  guest: Guest,
+  self: Address,
+): { minimumFractionDigits: number; maximumFractionDigits: number } {
+  const { numberStyle, minimumFractionDigits: least, maximumFractionDigits: most } = formatter(guest, self);
+  const usualLeast = numberStyle === Style.currency ? 2 : 0;
+  const maximum = Math.min(
+    20,
+    most === UNSET ? Math.max(least, numberStyle === Style.decimal ? 3 : usualLeast) : most,
+  );
+  return {
+    minimumFractionDigits: Math.min(maximum, least === UNSET ? usualLeast : least),
+    maximumFractionDigits: maximum,
+  };
+}
+
+/** The symbols that stand for each kind of part in Node's formatter, where the app has set its own. */
+function* symbolsOf(guest: Guest, self: Address): GuestTask<Readonly<Record<string, string | undefined>>> {
+  const { decimalSeparator, groupingSeparator, currencySymbol, numberStyle, locale } = formatter(guest, self);
+  requireEnglish(localeIdentifier(guest, locale), "a number format");
+  if (numberStyle > Style.percent) unmodelled(`the NSNumberFormatterStyle ${numberStyle}`);
+  return {
+    decimal: yield* optionalText(guest, decimalSeparator),
+    group: yield* optionalText(guest, groupingSeparator),
+    currency: yield* optionalText(guest, currencySymbol),
+  };
+}
+
+function* formatNumber(guest: Guest, self: Address, number: Address): GuestTask<string | undefined> {
+  if (!isKind(guest, number, "NSNumber")) return undefined;
+  const [settings, symbols] = [formatter(guest, self), yield* symbolsOf(guest, self)];
+  const { minimumSignificantDigits, maximumSignificantDigits } = settings;
+  const options = {
+    style: (["decimal", "decimal", "currency", "percent"] as const)[settings.numberStyle],
+    currency: (yield* optionalText(guest, settings.currencyCode)) ?? "USD",
+    useGrouping: usesGrouping(guest, self),
+    minimumIntegerDigits: Math.max(1, settings.minimumIntegerDigits),
+    roundingMode: ROUNDINGS[settings.roundingMode] as "halfEven",
+    ...(settings.usesSignificantDigits
+      ? { minimumSignificantDigits, maximumSignificantDigits }
+      : fractionDigits(guest, self)),
+  };
+  const parts = new Intl.NumberFormat(DEVICE.language, options).formatToParts(
+    (yield* numericOf(guest, number)).value,
+  );
+  const dropsZero = settings.minimumIntegerDigits === 0 && parts.some(({ type }) => type === "fraction");
+  return parts
+    .map(({ type, value }) =>
+      dropsZero && type === "integer" && value === "0" ? "" : (symbols[type] ?? value),
+    )
+    .join("");
+}
+
+function* parseNumber(guest: Guest, self: Address, text: string): GuestTask<Address> {
+  const { numberStyle, allowsFloats } = formatter(guest, self);
+  const { decimal = ".", group = ",", currency = "$" } = yield* symbolsOf(guest, self);
+  const affix = numberStyle === Style.currency ? currency : numberStyle === Style.percent ? "%" : "";
+  const digits = (usesGrouping(guest, self) ? text.replaceAll(group, "") : text)
+    .replace(affix, "")
+    .replace(decimal, ".")
+    .trim();
+  if (!text.includes(affix) || REAL_PREFIX.exec(digits)?.[0] !== digits) return 0;
+  const value = Number(digits) / (numberStyle === Style.percent ? 100 : 1);
+  if (!allowsFloats && !Number.isInteger(value)) return 0;
+  return makeNumber(guest, /^-?\d{1,18}$/.test(digits) && affix !== "%" ? BigInt(digits) : value);
+}
+
+function numberFormatterMethods(): Methods {
+  return {
+    ...formatter.accessors(),
+    ...aliases("-stringFromNumber: -stringForObjectValue:", textMethod([id], optionalString, formatNumber)),
+    "-numberFromString:": textMethod([nsString], id, parseNumber),
+    ...tableOf(["minimumFractionDigits", "maximumFractionDigits"] as const, (name) => ({
+      [`-${name}`]: method([], sizeT, (guest, self) => fractionDigits(guest, self)[name]),
+    })),
+    ...tableOf(
+      ["decimalSeparator", "groupingSeparator", "currencyCode", "currencySymbol"] as const,
+      (name) => ({
+        [`-${name}`]: method(
+          [],
+          id,
+          (guest, self) =>
+            formatter(guest, self)[name] ||
+            send(guest, formatter(guest, self).locale || currentLocale(guest), name),
+        ),
+      }),
+    ),
+    "-locale": method([], id, (guest, self) => formatter(guest, self).locale || currentLocale(guest)),
+    "-usesGroupingSeparator": method([], bool, usesGrouping),
+    "-setUsesGroupingSeparator:": method([bool], none, (guest, self, isOn) => {
+      grouping(guest, self).isOn = isOn;
+    }),
+    "+localizedStringFromNumber:numberStyle:": textMethod(
+      [id, sizeT],
+      optionalString,
+      function* (guest, _cls, number, numberStyle) {
+        return yield* formatNumber(
+          guest,
+          yield* formatter.assign(guest, autorelease(guest, newInstance(guest, "NSNumberFormatter")), {
+            numberStyle,
+          }),
+          number,
+        );
+      },
+    ),
+  };
+}
+
+export const numberFormatterPart: Part = {
+  classes: [{ name: "NSNumberFormatter", superclass: "NSFormatter", methods: numberFormatterMethods }],
+};
