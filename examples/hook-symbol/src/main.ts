@@ -1,5 +1,5 @@
 import { compose } from "@premain/composer";
-import { fixup, redirectTargets } from "@premain/fixup";
+import { fixup, redirectBinds } from "@premain/fixup";
 import { definePhase } from "@premain/phase";
 import { hostFunction, int, loader, ptr } from "@premain/phase/guest";
 
@@ -11,12 +11,9 @@ const hookingFixup = definePhase({
   plan(context) {
     // A lazy symbol would be resolved at its first call, behind this plan's back.
     const plan = builtIn.plan({ ...context, options: { ...context.options, lazyBinding: false } });
-    const images = plan.images.map((fixups) =>
-      redirectTargets(fixups, (name, target) =>
-        name === "_puts" ? { ...target, symbol: "_loud_puts" } : undefined,
-      ),
+    return redirectBinds(plan, context, ({ name, target }) =>
+      name === "_puts" ? { ...target, symbol: "_loud_puts" } : undefined,
     );
-    return { ...plan, images };
   },
 });
 

@@ -1,4 +1,4 @@
-import { type ApplyContext, type FixupPlan, type ImageFixups, TargetFlag, targetName } from "@premain/phase";
+import { type ApplyContext, type FixupPlan, type ImageFixups, TargetFlag } from "@premain/phase";
 import {
   type Address,
   type Guest,
@@ -51,7 +51,7 @@ function targetValues(guest: Guest, client: LoadedImage, fixups: ImageFixups): I
   const values = new Int32Array(2 * targetImage.length);
   const assumed = { present: [] as string[], absent: [] as string[] };
   const systemAddress = (library: LoadedImage, target: number): Address => {
-    const name = targetName(fixups, target);
+    const name = fixups.symbols[fixups.targetName[target]];
     if (name === "dyld_stub_binder") return lazyBinder(guest).address;
     if (name === "__tlv_bootstrap") return threadLocals(guest).lookup;
     const weak = (targetFlags[target] & TargetFlag.weakImport) !== 0;

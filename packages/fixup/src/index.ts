@@ -3,8 +3,9 @@ import manifest from "../package.json" with { type: "json" };
 import { applyFixups } from "./apply.ts";
 import { planFixups } from "./plan.ts";
 
-export { interposed, redirectTargets } from "./interposing.ts";
+export { interposed } from "./interposing.ts";
 export { addressOf, fileOf, liveResolver } from "./live.ts";
+export { type Bind, redirectBinds } from "./redirect.ts";
 export { type Found, type Name, nameOf, type Resolver } from "./resolver.ts";
 
 /** Rebases and binds every image, with lazy binding, coalescing, interposing and thread-local variables. */

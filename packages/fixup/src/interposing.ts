@@ -1,27 +1,13 @@
 import type { MachO } from "@premain/macho-parser";
-import {
-  type Definition,
-  type ImageFixups,
-  type Interposition,
-  type PlannedImage,
-  pointerAt,
-  targetName,
-} from "@premain/phase";
+import { type Definition, type ImageFixups, type Interposition, pointerAt } from "@premain/phase";
 
 /** The (replacement, original) pairs in a library's `__interpose` sections. */
-export function readInterposing(
-  file: MachO,
-  fixups: ImageFixups,
-  images: readonly PlannedImage[],
-): Interposition[] {
+export function readInterposing(file: MachO, fixups: ImageFixups): Interposition[] {
   const definitionAt = (offset: number): Definition | undefined => {
     const pointer = pointerAt(fixups, offset);
-    if (!pointer || pointer.image < 0) return undefined;
-    return {
-      image: pointer.image,
-      offset: pointer.offset,
-      symbol: images[pointer.image].file ? undefined : pointer.symbol,
-    };
+    return pointer && pointer.image >= 0
+      ? { image: pointer.image, offset: pointer.offset, symbol: pointer.symbol }
+      : undefined;
   };
   const found: Interposition[] = [];
   for (const section of file.sections) {
@@ -50,31 +36,4 @@ export function interposed<T extends Definition>(
   );
   const own = chain.findIndex(({ by }) => by === client);
   return chain[(own < 0 ? chain.length : own) - 1]?.replacement ?? definition;
-}
-
-/** Points every target for which `redirect` gives a definition at that definition. */
-export function redirectTargets(
-  fixups: ImageFixups,
-  redirect: (name: string, target: Definition) => Definition | undefined,
-): ImageFixups {
-  const targetImage = fixups.targetImage.slice();
-  const targetOffset = fixups.targetOffset.slice();
-  const encoder = new TextEncoder();
-  const nameEnds = new Uint32Array(targetImage.length);
-  let length = 0;
-  const names = Array.from(targetImage, (image, target) => {
-    const name = targetName(fixups, target);
-    const to = redirect(name, { image, offset: targetOffset[target] });
-    if (to) {
-      targetImage[target] = to.image;
-      targetOffset[target] = to.offset;
-    }
-    const bytes = encoder.encode(to?.symbol ?? name);
-    length += bytes.length;
-    nameEnds[target] = length;
-    return bytes;
-  });
-  const joined = new Uint8Array(length);
-  for (const [target, bytes] of names.entries()) joined.set(bytes, nameEnds[target] - bytes.length);
-  return { ...fixups, targetImage, targetOffset, names: joined, nameEnds };
 }

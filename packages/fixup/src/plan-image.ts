@@ -2,7 +2,7 @@ import { BindKind, type ExportTarget, type Imports, type MachO, SpecialOrdinal }
 import { ABSOLUTE, type ImageFixups, type PlannedImage, TargetFlag, UNRESOLVED } from "@premain/phase";
 import type { MissingSymbol } from "./findings.ts";
 import { Locations } from "./locations.ts";
-import type { Found, Name, Resolver } from "./resolver.ts";
+import type { Name, Resolver } from "./resolver.ts";
 import { TargetTable } from "./target-table.ts";
 
 export interface ImagePlanning {
@@ -15,9 +15,6 @@ export interface ImagePlanning {
   onMissing(symbol: MissingSymbol): void;
 }
 
-const NOWHERE: Found = { image: UNRESOLVED, offset: 0 };
-const NULL: Found = { image: ABSOLUTE, offset: 0 };
-const NO_NAME = new Uint8Array(0);
 /** The location keeps what it has: a stub helper, or the definition that another stream gave it. */
 const LEFT_ALONE = -1;
 
@@ -75,12 +72,14 @@ class ImportTargets {
   #add(entry: number, kind: number, addend: number, topByte: number): number {
     const lazy = kind === BindKind.lazy;
     if (lazy && this.#deferLazy) return LEFT_ALONE;
-    const { index, images, file, resolver, onMissing } = this.#planning;
+    const { index, images, resolver, onMissing } = this.#planning;
     const name = this.#name;
     name.index = entry;
     const ordinal = kind === BindKind.weak ? SpecialOrdinal.weak : this.#imports.ordinal[entry];
     const weakImport = this.#imports.weakImport[entry] === 1;
-    let found = kind === BindKind.weak ? resolver.coalesce(name) : resolver.resolve(index, ordinal, name);
+    const flat = ordinal === SpecialOrdinal.flat || ordinal === SpecialOrdinal.weak;
+    const flags = (weakImport ? TargetFlag.weakImport : 0) | (flat ? TargetFlag.flat : 0);
+    const found = kind === BindKind.weak ? resolver.coalesce(name) : resolver.resolve(index, ordinal, name);
     if (!found) {
       if (kind === BindKind.weak) return LEFT_ALONE;
       const library = images[index].dependencies[ordinal - 1];
@@ -88,21 +87,17 @@ class ImportTargets {
       const reported = library !== undefined && library.image === undefined && library.kind !== "weak";
       if (!weakImport && !reported) onMissing({ client: index, ordinal, name: name.text, lazy });
       if (lazy) return LEFT_ALONE;
-      found = weakImport ? NULL : NOWHERE;
+      return this.#table.add(
+        { image: weakImport ? ABSOLUTE : UNRESOLVED, offset: 0, symbol: name.text },
+        0,
+        0,
+        flags,
+        0,
+      );
     }
-    const flat = ordinal === SpecialOrdinal.flat || ordinal === SpecialOrdinal.weak;
     // A later `dlopen` may yet supply it.
     if (lazy && flat && found.symbol !== undefined) return LEFT_ALONE;
-    const flags = (weakImport ? TargetFlag.weakImport : 0) | (flat ? TargetFlag.flat : 0);
-    const missing = found === NULL;
-    return this.#table.add(
-      found,
-      missing ? 0 : addend,
-      missing ? 0 : topByte,
-      flags,
-      file.bytes,
-      this.#imports.nameOffset[entry],
-    );
+    return this.#table.add(found, addend, topByte, flags, this.#imports.nameOffset[entry]);
   }
 }
 
@@ -122,7 +117,7 @@ export function planImage(planning: ImagePlanning): ImageFixups {
   const bound = new Locations(binds.count + irregular.length);
   for (const row of irregular) {
     const self = { image: index, offset: rebases.target[row] };
-    bound.add(rebases.offset[row], table.add(self, 0, rebases.topByte[row], 0, NO_NAME, 0));
+    bound.add(rebases.offset[row], table.add(self, 0, rebases.topByte[row], 0, 0));
   }
   const targets = new ImportTargets(planning, table);
   const countOfKind = [0, 0, 0];

@@ -3,14 +3,15 @@ import {
   type FixupPlan,
   type ImageFixups,
   imageBytes,
+  listedSymbol,
   type PlanContext,
   type PlannedImage,
   TargetFlag,
-  targetName,
 } from "@premain/phase";
 import { flatNotChecked, symbolNotFound, systemNotChecked } from "./findings.ts";
-import { interposed, readInterposing, redirectTargets } from "./interposing.ts";
+import { interposed, readInterposing } from "./interposing.ts";
 import { noFixups, planImage } from "./plan-image.ts";
+import { redirectBinds } from "./redirect.ts";
 import { Resolver } from "./resolver.ts";
 
 type Context = PlanContext<"image-loader">;
@@ -57,7 +58,7 @@ export function planFixups(context: Context): FixupPlan {
         },
       });
       lastOpened = index;
-      if (batch.kind === "launch" && index > 0) interposing.push(...readInterposing(file, fixups, images));
+      if (batch.kind === "launch" && index > 0) interposing.push(...readInterposing(file, fixups));
       planned.push(fixups);
     } catch (error) {
       if (!(error instanceof MalformedImage)) throw error;
@@ -74,18 +75,12 @@ export function planFixups(context: Context): FixupPlan {
     }
   }
   if (options.purpose === "check") reportUnchecked(context, images, planned);
-  if (interposing.length === 0) return { images: planned, interposing };
-
-  const redirected = planned.map((fixups) =>
-    redirectTargets(fixups, (name, target) => {
-      const original = {
-        ...target,
-        symbol: target.image >= 0 && !images[target.image].file ? name : undefined,
-      };
-      return interposed(interposing, original, fixups.image);
-    }),
-  );
-  return { images: redirected, interposing };
+  const plan = { images: planned, interposing };
+  if (interposing.length === 0) return plan;
+  return redirectBinds(plan, context, ({ client, target }) => {
+    const definition = interposed(interposing, target, client);
+    return definition === target ? undefined : definition;
+  });
 }
 
 function reportUnchecked(
@@ -97,10 +92,11 @@ function reportUnchecked(
   for (const fixups of planned) {
     const flat: string[] = [];
     for (const [target, index] of fixups.targetImage.entries()) {
-      if (index < 0 || images[index].file) continue;
-      const name = targetName(fixups, target);
+      const name = listedSymbol(fixups, target);
+      if (name === undefined || index < 0 || images[index].file) continue;
       if (images[0].file && sdk?.exports(images[index].path, name, images[0].file)) continue;
-      if (fixups.targetFlags[target] === TargetFlag.flat && !name.startsWith("__Z")) flat.push(name);
+      if ((fixups.targetFlags[target] & ~TargetFlag.listed) === TargetFlag.flat && !name.startsWith("__Z"))
+        flat.push(name);
       else unchecked.add(name);
     }
     if (flat.length > 0) report(flatNotChecked(images[fixups.image].name, flat));

@@ -1,12 +1,10 @@
-import type { ImageFixups } from "@premain/phase";
+import { type ImageFixups, TargetFlag } from "@premain/phase";
 import type { Found } from "./resolver.ts";
 
 export type TargetColumns = Pick<
   ImageFixups,
-  "targetImage" | "targetOffset" | "targetHigh" | "targetFlags" | "names" | "nameEnds"
+  "targetImage" | "targetOffset" | "targetHigh" | "targetFlags" | "targetName" | "symbols"
 >;
-
-const encoder = new TextEncoder();
 
 /** Collects one image's bind targets. */
 export class TargetTable {
@@ -14,9 +12,8 @@ export class TargetTable {
   readonly #offset: Float64Array;
   readonly #high: Int32Array;
   readonly #flags: Uint8Array;
-  readonly #nameEnds: Uint32Array;
-  #names = new Uint8Array(1024);
-  #namesLength = 0;
+  readonly #name: Uint32Array;
+  readonly #symbols: string[] = [];
   #count = 0;
 
   constructor(capacity: number) {
@@ -24,20 +21,17 @@ export class TargetTable {
     this.#offset = new Float64Array(capacity);
     this.#high = new Int32Array(capacity);
     this.#flags = new Uint8Array(capacity);
-    this.#nameEnds = new Uint32Array(capacity);
+    this.#name = new Uint32Array(capacity);
   }
 
-  /** Adds a target named by the C string at `start` in `text`, and gives its index. */
-  add(found: Found, addend: number, topByte: number, flags: number, text: Uint8Array, start: number): number {
+  /** Adds a target and gives its index. `nameOffset` is where the image's file names it. */
+  add(found: Found, addend: number, topByte: number, flags: number, nameOffset: number): number {
     const target = this.#count++;
     this.#image[target] = found.image;
     this.#offset[target] = found.offset + addend;
     this.#high[target] = (found.high ?? 0) + (topByte << 24);
-    this.#flags[target] = flags;
-    // A re-export can lead to a system symbol of another name.
-    if (found.symbol === undefined) this.#appendName(text, start);
-    else this.#appendName(encoder.encode(found.symbol), 0);
-    this.#nameEnds[target] = this.#namesLength;
+    this.#flags[target] = found.symbol === undefined ? flags : flags | TargetFlag.listed;
+    this.#name[target] = found.symbol === undefined ? nameOffset : this.#symbols.push(found.symbol) - 1;
     return target;
   }
 
@@ -48,22 +42,8 @@ export class TargetTable {
       targetOffset: this.#offset.slice(0, count),
       targetHigh: this.#high.slice(0, count),
       targetFlags: this.#flags.slice(0, count),
-      names: this.#names.slice(0, this.#namesLength),
-      nameEnds: this.#nameEnds.slice(0, count),
+      targetName: this.#name.slice(0, count),
+      symbols: this.#symbols,
     };
-  }
-
-  #appendName(text: Uint8Array, start: number): void {
-    let end = start;
-    while (end < text.length && text[end] !== 0) end++;
-    let length = this.#namesLength;
-    if (length + end - start > this.#names.length) {
-      const grown = new Uint8Array(2 * (length + end - start));
-      grown.set(this.#names);
-      this.#names = grown;
-    }
-    const names = this.#names;
-    for (let at = start; at < end; at++) names[length++] = text[at];
-    this.#namesLength = length;
   }
 }

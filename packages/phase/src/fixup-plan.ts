@@ -20,9 +20,13 @@ export interface ImageFixups {
   readonly targetHigh: Int32Array;
   /** Bits of {@link TargetFlag}. */
   readonly targetFlags: Uint8Array;
-  /** Target `i`'s symbol lies between `nameEnds[i - 1]` and `nameEnds[i]`. See {@link targetName}. */
-  readonly names: Uint8Array;
-  readonly nameEnds: Uint32Array;
+  /**
+   * Its symbol: an index into `symbols` for a target that is {@link TargetFlag.listed}, and for any other the
+   * offset of a C string in this image's own slice, or 0 for none.
+   */
+  readonly targetName: Uint32Array;
+  /** The names that are needed without the file: those in system libraries, and those that were not found. */
+  readonly symbols: readonly string[];
   /** Offsets of thread-local descriptor sections, and of the template that each thread copies. */
   readonly threadLocals?: {
     readonly descriptors: readonly { readonly offset: number; readonly size: number }[];
@@ -36,6 +40,8 @@ export const TargetFlag = {
   weakImport: 1,
   /** Looked up in every image, by a flat lookup or by coalescing. The system gets what no other image defines. */
   flat: 2,
+  /** Its name is in {@link ImageFixups.symbols}. */
+  listed: 4,
 } as const;
 
 /** Where a symbol is: an offset in an image, or a name in a system library. */
@@ -58,9 +64,10 @@ export interface FixupPlan {
   readonly interposing: readonly Interposition[];
 }
 
-const utf8 = new TextDecoder();
-
-/** The symbol that a target was looked up by, with its leading underscore. */
-export function targetName({ names, nameEnds }: ImageFixups, target: number): string {
-  return utf8.decode(names.subarray(target === 0 ? 0 : nameEnds[target - 1], nameEnds[target]));
+/** The symbol of a target that is in no image's file, with its leading underscore. */
+export function listedSymbol(
+  { symbols, targetName, targetFlags }: ImageFixups,
+  target: number,
+): string | undefined {
+  return targetFlags[target] & TargetFlag.listed ? symbols[targetName[target]] : undefined;
 }

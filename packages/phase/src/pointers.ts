@@ -1,11 +1,11 @@
-import { type ImageFixups, TargetFlag, targetName } from "./fixup-plan.ts";
+import { type ImageFixups, listedSymbol, TargetFlag } from "./fixup-plan.ts";
 
 /** What a pointer holds once it is fixed up. */
 export interface PlannedPointer {
   /** An image, or `UNRESOLVED`. In a system library, `offset` is the addend to `symbol`. */
   readonly image: number;
   readonly offset: number;
-  /** The symbol that it was bound by. Absent for a rebase. */
+  /** The symbol, where it leads into no image's file. */
   readonly symbol?: string;
   readonly weakImport?: boolean;
 }
@@ -36,7 +36,7 @@ export function pointerAt(fixups: ImageFixups, offset: number): PlannedPointer |
   return {
     image: fixups.targetImage[target],
     offset: fixups.targetOffset[target],
-    symbol: targetName(fixups, target) || undefined,
+    symbol: listedSymbol(fixups, target),
     weakImport: (fixups.targetFlags[target] & TargetFlag.weakImport) !== 0,
   };
 }

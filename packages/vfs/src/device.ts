@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { type Files, InputError } from "@premain/phase";
 import type { GuestFileSystem } from "@premain/phase/guest";
+import { FrozenNamespace } from "./frozen-namespace.ts";
 import { SandboxedFileSystem } from "./guest/file-system.ts";
 import { OpenFiles } from "./guest/open-files.ts";
 import { Refusals } from "./guest/refusals.ts";
@@ -104,7 +105,7 @@ function mountScratch(namespace: Namespace, space: ScratchSpace, path: string): 
 export function createDevice(options: DeviceOptions): Device {
   const rules = { caseSensitive: true };
   // The guest's view grows as it runs. The launch's must not, since a closure records it.
-  const [launchView, guestView] = [new Namespace(rules), new Namespace(rules)];
+  const [launchView, guestView] = [new FrozenNamespace(rules), new Namespace(rules)];
   for (const { guest, root, storage } of allMounts(options)) {
     for (const view of [launchView, guestView]) view.mount(guest, root, storage);
   }
@@ -112,7 +113,7 @@ export function createDevice(options: DeviceOptions): Device {
   const launchLayers: Layer[] = [{ namespace: launchView }];
   const dlopenLayers: Layer[] = [{ namespace: guestView }];
   if (options.sdk !== undefined) {
-    const namespace = new Namespace(rules);
+    const namespace = new FrozenNamespace(rules);
     namespace.mount(SDK_PATH, hostFolder(options.sdk));
     for (const layers of [launchLayers, dlopenLayers]) layers.push({ namespace });
   }

@@ -119,15 +119,15 @@ export class Namespace {
     return undefined;
   }
 
-  #mountedAt(point: MountPoint, at: Pick<Place, "path" | "name" | "parent">): Place {
+  #mountedAt(point: MountPoint, path: string, name: string, parent?: Place): Place {
     // A mount's folder could have been swapped, through another mount, for a link that leads anywhere.
     const node = point.mounted && ifPossible(() => point.mounted?.root.current());
-    if (node && point.mounted) return { ...at, point, depth: 0, node, storage: point.mounted.storage };
-    return { ...at, point, depth: 0, node: point.placeholder, storage: INSTALLED_STORAGE };
+    const storage = (node && point.mounted?.storage) ?? INSTALLED_STORAGE;
+    return { path, name, parent, point, node: node ?? point.placeholder, storage, depth: 0 };
   }
 
-  #top(): Place {
-    return this.#mountedAt(this.#root, { path: "/", name: "" });
+  protected top(): Place {
+    return this.#mountedAt(this.#root, "/", "");
   }
 
   /** One entry of a directory. */
@@ -151,9 +151,9 @@ export class Namespace {
           (name) => directory.child(name),
         ) ?? []);
     const name = pointName ?? storedName ?? wanted;
-    const at = { path: parent.parent ? `${parent.path}/${name}` : `/${name}`, name, parent };
-    if (point !== undefined && node?.kind !== "directory") return this.#mountedAt(point, at);
-    return node && { ...at, point, node, storage, depth: parent.depth + 1 };
+    const path = parent.parent ? `${parent.path}/${name}` : `/${name}`;
+    if (point !== undefined && node?.kind !== "directory") return this.#mountedAt(point, path, name, parent);
+    return node && { path, name, parent, point, node, storage, depth: parent.depth + 1 };
   }
 
   /** A directory's entries, sorted by name. */
@@ -171,7 +171,7 @@ export class Namespace {
     checkPath(path);
     const pending = components(path).reverse();
     let wantsDirectory = path.endsWith("/");
-    let directory = this.#top();
+    let directory = this.top();
     let symlinks = 0;
     for (;;) {
       const name = pending.pop() ?? ".";
@@ -190,7 +190,7 @@ export class Namespace {
         const target = place.node.linkTarget();
         checkPath(target);
         if (isLast && target.endsWith("/")) wantsDirectory = true;
-        if (target.startsWith("/")) directory = this.#top();
+        if (target.startsWith("/")) directory = this.top();
         pending.push(...components(target).reverse());
         continue;
       }

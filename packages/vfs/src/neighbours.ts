@@ -1,6 +1,7 @@
 import { parse, posix } from "node:path";
 import { identify } from "@premain/macho-parser";
 import { ifPossible } from "@premain/phase/guest";
+import { FrozenNamespace } from "./frozen-namespace.ts";
 import { isWithin, toGuestPath } from "./host-paths.ts";
 import { Namespace } from "./namespace.ts";
 import type { Layer } from "./planner-files.ts";
@@ -29,11 +30,13 @@ export function neighbourLayers(
   rules: { readonly caseSensitive: boolean },
 ): { launch: Layer; dlopen: Layer } {
   const { root } = parse(executable.path);
-  const namespace = new Namespace(rules);
-  namespace.mount(toGuestPath(root), hostTree(root));
+  const [frozen, live] = [new FrozenNamespace(rules), new Namespace(rules)];
+  for (const namespace of [frozen, live]) namespace.mount(toGuestPath(root), hostTree(root));
   const vicinity = posix.resolve(toGuestPath(executable.path), "../..");
-  const launch = { namespace, isNeighbour: true };
   const accepts: Layer["accepts"] = ({ path, node }) =>
     isWithin(path, vicinity) && ifPossible(() => isMachO(node)) === true;
-  return { launch, dlopen: { ...launch, accepts } };
+  return {
+    launch: { namespace: frozen, isNeighbour: true },
+    dlopen: { namespace: live, isNeighbour: true, accepts },
+  };
 }
