@@ -5,6 +5,7 @@ import { uuidHeader } from "./crypto/uuid.ts";
 import { ctypeHeader } from "./locale/ctype.ts";
 import { multibyteHeader } from "./locale/multibyte.ts";
 import { localeHeader } from "./locale/selection.ts";
+import { complexHeader } from "./math/complex.ts";
 import { fenvHeader } from "./math/fenv.ts";
 import { mathInstructions } from "./math/instructions.ts";
 import { mathHeader } from "./math/math.ts";
@@ -24,6 +25,7 @@ import { stdioTransfers } from "./stdio/transfer.ts";
 import { stdioWide } from "./stdio/wide.ts";
 import { abortHeader } from "./stdlib/abort.ts";
 import { conversionHeader } from "./stdlib/conversion.ts";
+import { digitsHeader } from "./stdlib/digits.ts";
 import { environmentHeader } from "./stdlib/environment.ts";
 import { exitHeader } from "./stdlib/exit.ts";
 import { getoptHeader } from "./stdlib/getopt.ts";
@@ -41,9 +43,12 @@ import { stringHeader } from "./string/string.ts";
 import { wideStringHeader } from "./string/wide.ts";
 import { ipcHeader } from "./system/ipc.ts";
 import { kqueueHeader } from "./system/kqueue.ts";
+import { libprocHeader } from "./system/libproc.ts";
 import { limitsHeader } from "./system/limits.ts";
 import { loggingHeader } from "./system/logging.ts";
 import { machHeader } from "./system/mach.ts";
+import { machInfoHeader } from "./system/mach-info.ts";
+import { machVmHeader } from "./system/mach-vm.ts";
 import { networkHeader } from "./system/network.ts";
 import { notifyHeader } from "./system/notify.ts";
 import { processesHeader } from "./system/processes.ts";
@@ -64,9 +69,11 @@ export const cHeaders: readonly Exports[] = [
   commonCryptor,
   commonDigests,
   compilerRuntime,
+  complexHeader,
   conversionHeader,
   ctypeHeader,
   datesHeader,
+  digitsHeader,
   environmentHeader,
   errHeader,
   errorsHeader,
@@ -77,10 +84,13 @@ export const cHeaders: readonly Exports[] = [
   ipcHeader,
   kqueueHeader,
   libgenHeader,
+  libprocHeader,
   limitsHeader,
   localeHeader,
   loggingHeader,
   machHeader,
+  machInfoHeader,
+  machVmHeader,
   mallocHeader,
   mathHeader,
   mathInstructions,

@@ -37,3 +37,13 @@ export const libz: SystemLibrary = {
   dependencies: ["libSystem"],
   load: async () => ({ exports: [(await import("./zlib/zlib.ts")).zlibHeader] }),
 };
+
+/** Only the Security framework's random bytes, which are CommonCrypto's. */
+export const security: SystemLibrary = {
+  name: "Security",
+  installNames: ["Security", "Versions/A/Security"].map(
+    (path) => `/System/Library/Frameworks/Security.framework/${path}`,
+  ),
+  dependencies: ["libSystem"],
+  load: async () => ({ exports: [(await import("./crypto/security.ts")).secRandom] }),
+};

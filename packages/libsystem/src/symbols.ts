@@ -1,4 +1,5 @@
 import {
+  type Address,
   type Exports,
   type Guest,
   type GuestTask,
@@ -23,6 +24,14 @@ export function machineCode(...words: number[]): SystemSymbol {
 /** Notes a rule that stands in for something that depends on the device. */
 export function assume(guest: Guest, message: string): void {
   guest.report({ code: "assumed", severity: "note", message });
+}
+
+/**
+ * A pointer that stands for a record on the host. Its block is large enough that the guest's memory runs out
+ * before the host's does.
+ */
+export function allocateHandle({ heap }: Guest): Address {
+  return heap.allocate(4096);
 }
 
 /** Stops the launch at one of the model's stated limits. */

@@ -47,11 +47,13 @@ export function writeText(memory: GuestMemory, address: Address, text: ByteStrin
   return text.length;
 }
 
+const MOST_CONSTANTS = 2 ** 20;
 const constants = guestState(() => new Map<ByteString, Address>());
 
 /** A C string that lasts as long as the process. Equal texts share one. */
 export function constantText(guest: Guest, text: ByteString): Address {
   const known = constants(guest);
+  if (known.size > MOST_CONSTANTS) limitReached(`the C library holds more than ${MOST_CONSTANTS} strings`);
   const address = known.get(text) ?? guest.heap.allocateString(toBytes(text));
   known.set(text, address);
   return address;

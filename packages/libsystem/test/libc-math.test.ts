@@ -8,6 +8,10 @@ const TOLERANCES: [names: string, units: number][] = [
     2,
   ],
   ["erf erfc tgamma lgamma j0 j1 y0 yn", 256],
+  [
+    "cexp clog csqrt csin ccos ctan csinh ccosh ctanh casin cacos catan casinh cacosh catanh cpow cabs complexDivision",
+    256,
+  ],
 ];
 
 function parse(output: string): Map<string, number[]> {

@@ -13,6 +13,7 @@ import {
   uint,
   unmodelled,
 } from "@premain/phase/guest";
+import { allocateHandle } from "../symbols.ts";
 import { nodeCrypto } from "./node-crypto.ts";
 
 const Status = {
@@ -149,7 +150,7 @@ const fromOptions = (operation: number, algorithm: number, options: number): num
 function* publish(guest: Guest, creation: GuestTask<Cryptor | number>, handleAt: Address): GuestTask<number> {
   const cryptor = yield* creation;
   if (typeof cryptor === "number") return cryptor;
-  const handle = guest.heap.allocate(4096);
+  const handle = allocateHandle(guest);
   cryptors(guest).set(handle, cryptor);
   guest.memory.setPointer(handleAt, handle);
   return Status.ok;

@@ -21,8 +21,8 @@ export interface FormatCall {
 }
 
 /**
- * The four forms of such a function: `name`, `vname`, `name_l` and `vname_l`. `leading` lists the parameters
- * before the locale and the format.
+ * The forms of such a function: `name` and `vname`, and for those of `<xlocale.h>` also `name_l` and `vname_l`.
+ * `leading` lists the parameters before the locale and the format.
  */
 export function formatFamily<const P extends CTypes>(
   name: string,
@@ -40,8 +40,9 @@ export function formatFamily<const P extends CTypes>(
   return {
     [name]: form(varargs, false),
     [withList]: form(ptr, false),
-    ...(name.startsWith("_")
-      ? {}
-      : { [`${name}_l`]: form(varargs, true), [`${withList}_l`]: form(ptr, true) }),
+    ...(/(printf|scanf)$/.test(name) && {
+      [`${name}_l`]: form(varargs, true),
+      [`${withList}_l`]: form(ptr, true),
+    }),
   };
 }

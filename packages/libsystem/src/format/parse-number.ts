@@ -19,6 +19,7 @@ function digitValue(code: number): number {
  * only a little past the number however long the text behind it is.
  */
 export function continuesNumber(previous: number | undefined, code: number): boolean {
+  if (code < 0 || code > 0x7f) return false;
   if (code === 0x2b || code === 0x2d)
     return previous === undefined || "eEpP".includes(String.fromCharCode(previous));
   return digitValue(code) < 36 || "._()".includes(String.fromCharCode(code));

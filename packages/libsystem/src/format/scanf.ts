@@ -1,13 +1,24 @@
-import { type Address, double, float, type Guest, type GuestTask, immediately } from "@premain/phase/guest";
+import {
+  type Address,
+  double,
+  float,
+  type Guest,
+  type GuestTask,
+  immediately,
+  int,
+  uint8,
+} from "@premain/phase/guest";
 import { fail } from "../errno.ts";
-import { codecOf, INCOMPLETE, INVALID } from "../locale/codec.ts";
-import { type ByteString, checkTextSize, readText } from "../text.ts";
+import { codecOf, codePoints, fromCodePoints, INCOMPLETE, INVALID } from "../locale/codec.ts";
+import { readWide } from "../string/wide.ts";
+import { checkTextSize, readText } from "../text.ts";
 import type { FormatCall } from "./family.ts";
 import { integerBits, LENGTH_PATTERN, storeInteger } from "./integers.ts";
 import { continuesNumber, DOUBLE, isSpace, parseInteger, parseReal, SINGLE } from "./parse-number.ts";
 
-/** What `scanf` needs of a stream. */
+/** What `scanf` needs of a stream. For `wscanf`, each "byte" is a wide character. */
 export interface Source {
+  readonly isWide?: boolean;
   readonly unread: number;
   fill(): GuestTask<boolean>;
   takeByte(): number;
@@ -15,21 +26,24 @@ export interface Source {
 }
 
 /** Reads no further than it must, so that scanning through a long text is linear. */
-export function textSource({ memory }: Guest, text: Address): Source {
-  let next = text;
+export function textSource({ memory }: Guest, text: Address, isWide = false): Source {
+  let index = 0;
+  const at = (position: number): number =>
+    isWide ? memory.i32(text + 4 * position) : memory.u8(text + position);
   return {
+    isWide,
     get unread() {
-      return Number(memory.u8(next) !== 0);
+      return Number(at(index) !== 0);
     },
     fill: () => immediately(() => false),
-    takeByte: () => memory.u8(next++),
-    pushBack: () => next--,
+    takeByte: () => at(index++),
+    pushBack: () => index--,
   };
 }
 
 const DIRECTIVE = new RegExp(
   String.raw`%(?:(\d+)\$)?(\*)?(\d*)(${LENGTH_PATTERN})?(?:\[(\^)?(.[^\]]*)\]|(.))|(.)`,
-  "gs",
+  "gsu",
 );
 const BASES: Partial<Record<string, number>> = {
   d: 10,
@@ -45,13 +59,12 @@ const BASES: Partial<Record<string, number>> = {
 };
 
 /** The members of a `%[…]`. A range counts only if it rises. */
-function setMembers(list: ByteString): (byte: number) => boolean {
-  const members = new Uint8Array(256);
-  for (const [item, low, high] of list.matchAll(/(.)-(.)|./gs)) {
-    if (low !== undefined && low <= high) members.fill(1, low.charCodeAt(0), high.charCodeAt(0) + 1);
-    else for (const character of item) members[character.charCodeAt(0)] = 1;
-  }
-  return (byte) => members[byte] === 1;
+function setMembers(list: string): (byte: number) => boolean {
+  const ranges = [...list.matchAll(/.-.|./gsu)].flatMap(([item]) => {
+    const codes = codePoints(item);
+    return codes[0] <= codes[2] ? [[codes[0], codes[2]]] : codes.map((code) => [code, code]);
+  });
+  return (byte) => ranges.some(([low, high]) => byte >= low && byte <= high);
 }
 
 class Scanner {
@@ -117,26 +130,31 @@ class Scanner {
     target: Address,
   ): GuestTask<boolean> {
     const { memory } = this.#guest;
-    const { decode } = codecOf(this.#call.locale);
-    const store = (index: number, value: number): void => {
-      if (target === 0) return;
-      if (wide) memory.setU32(target + 4 * index, value);
-      else memory.setU8(target + index, value);
+    const codec = codecOf(this.#call.locale);
+    let stored = 0;
+    const store = (value: number): void => {
+      if (target !== 0) memory.store(wide ? int : uint8, target + (wide ? 4 : 1) * stored++, value);
     };
+    const decodes = wide && !this.#source.isWide;
+    const encodes = !wide && this.#source.isWide;
     let count = 0;
     let pending: number[] = [];
     let isInvalid = false;
-    yield* this.takeWhile(wide ? Infinity : width, (byte) => {
+    yield* this.takeWhile(decodes ? Infinity : width, (byte) => {
       if (count === width || accept?.(byte) === false) return false;
-      const value = wide ? decode([...pending, byte]) : byte;
-      isInvalid = value === INVALID;
+      const value = decodes ? codec.decode([...pending, byte]) : byte;
       pending = value === INCOMPLETE ? [...pending, byte] : [];
-      if (value >= 0) store(count++, value);
+      if (value === INCOMPLETE) return true;
+      const bytes = encodes ? codec.encode(value) : "";
+      isInvalid = value === INVALID || bytes === undefined;
+      if (encodes) codePoints(bytes ?? "").forEach(store);
+      else store(value);
+      count++;
       return !isInvalid;
     });
-    if (isInvalid) return !fail(this.#guest, "EILSEQ");
-    if (accept && count > 0) store(count, 0);
-    return count > 0;
+    if (isInvalid) fail(this.#guest, "EILSEQ");
+    else if (accept && count > 0) store(0);
+    return count > 0 && !isInvalid;
   }
 }
 
@@ -147,7 +165,11 @@ export function* scan(guest: Guest, call: FormatCall, source: Source): GuestTask
   let nextSlot = 0;
   let stored = 0;
   let hasConverted = false;
-  for (const match of readText(memory, call.format).matchAll(DIRECTIVE)) {
+  const format = source.isWide
+    ? fromCodePoints(readWide(memory, call.format))
+    : readText(memory, call.format);
+  if (format === undefined) return fail(guest, "EILSEQ");
+  for (const match of format.matchAll(DIRECTIVE)) {
     const [, position, discards, widthText, length = "", negated, list, letter = "[", literal] = match;
     const expected = letter === "%" ? "%" : literal;
     const skipsSpace = literal === undefined ? !"[cCn".includes(letter) : isSpace(literal.charCodeAt(0));
@@ -162,7 +184,7 @@ export function* scan(guest: Guest, call: FormatCall, source: Source): GuestTask
     }
     if (!(yield* scanner.hasInput())) return hasConverted ? stored : -1;
     if (expected) {
-      if (yield* scanner.takeWhile(1, (byte) => byte === expected.charCodeAt(0))) continue;
+      if (yield* scanner.takeWhile(1, (byte) => byte === expected.codePointAt(0))) continue;
       break;
     }
     // A null target faults, as it does on a device.

@@ -16,7 +16,7 @@ import { fail } from "../errno.ts";
 import { type Codec, decodeAt, INCOMPLETE, INVALID } from "../locale/codec.ts";
 import { codesetOf } from "../locale/conventions.ts";
 import { currentLocale } from "../locale/locale.ts";
-import { named } from "../symbols.ts";
+import { allocateHandle, named } from "../symbols.ts";
 import { type ByteString, constantText, toBytes } from "../text.ts";
 import { type Encoding, findEncoding } from "./encodings.ts";
 
@@ -47,7 +47,7 @@ function* open(guest: Guest, toName: Address, fromName: Address): GuestTask<Addr
   const from = yield* find(guest.memory.cString(fromName).split("//")[0]);
   if (to === undefined || from === undefined) return fail(guest, "EINVAL");
   const has = (option: string): boolean => options.join().toUpperCase().includes(option);
-  const handle = guest.heap.allocate(256);
+  const handle = allocateHandle(guest);
   converters(guest).set(handle, {
     from,
     to,

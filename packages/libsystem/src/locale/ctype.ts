@@ -15,7 +15,7 @@ import { eastAsianWidth } from "get-east-asian-width";
 import { named } from "../symbols.ts";
 import { writeText } from "../text.ts";
 import { isScalarValue } from "./codec.ts";
-import { C_LOCALE, isUtf8, type Locale, localized } from "./locale.ts";
+import { C_LOCALE, currentLocale, isUtf8, type Locale, localized } from "./locale.ts";
 
 /** The `_CTYPE_` bits of `<_ctype.h>`, by the names that `wctype` takes. */
 const CLASSES = {
@@ -155,6 +155,9 @@ export const ctypeHeader: Exports = {
     [int, uint],
     int,
     (guest, locale, code, mask) => classify(guest, locale, code) & mask,
+  ),
+  __istype: hostFunction([int, uint], int, (guest, code, mask) =>
+    Number((classify(guest, currentLocale(guest), code) & mask) !== 0),
   ),
   ...localized("___runetype", [int], uint, classify),
   ...named(

@@ -11,7 +11,7 @@ import {
 } from "@premain/phase/guest";
 import { fail, failWithNull } from "../errno.ts";
 import { getenv } from "../stdlib/environment.ts";
-import { assume } from "../symbols.ts";
+import { allocateHandle, assume } from "../symbols.ts";
 import { constantText, staticBuffer } from "../text.ts";
 import { codecOf } from "./codec.ts";
 import { languageItems, numberConventions } from "./conventions.ts";
@@ -78,7 +78,7 @@ function setLocale(guest: Guest, which: number, request: Address): Address {
 }
 
 function createHandle(guest: Guest, locale: Locale): Address {
-  const handle = guest.heap.allocate(8);
+  const handle = allocateHandle(guest);
   locales(guest).handles.set(handle, locale);
   return handle;
 }

@@ -9,8 +9,7 @@ export function inEachPrecision(
 ): Exports {
   // The letter goes before a suffix such as `_r`.
   const withLetter = (letter: string): string => name.replace(/(_r|_stret)?$/, `${letter}$&`);
-  return {
-    ...named(`${name} ${withLetter("l")}`, define(double, DOUBLE)),
-    [withLetter("f")]: define(float, SINGLE),
-  };
+  // Apple's own additions have no `long double` form.
+  const doubles = name.startsWith("__") ? name : `${name} ${withLetter("l")}`;
+  return { ...named(doubles, define(double, DOUBLE)), [withLetter("f")]: define(float, SINGLE) };
 }

@@ -15,7 +15,7 @@ import {
 } from "@premain/phase/guest";
 import type { RE2JS } from "re2js";
 import { isUtf8, type Locale, localized } from "../locale/locale.ts";
-import { lazyModule } from "../symbols.ts";
+import { allocateHandle, lazyModule } from "../symbols.ts";
 import { decodeUtf8, encodeUtf8, readText, toByteString, writeText } from "../text.ts";
 import { PatternError, REGEX_ERRORS, translate } from "./translate.ts";
 
@@ -84,7 +84,7 @@ function* compile(
   };
   try {
     const groups = program(0).groupCount();
-    const handle = guest.heap.allocate(1024);
+    const handle = allocateHandle(guest);
     compiled(guest).set(handle, { flags, isWide, program });
     guest.memory.store(regexT, regex, { ...guest.memory.load(regexT, regex), groups, handle });
     return 0;

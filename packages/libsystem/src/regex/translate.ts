@@ -59,7 +59,7 @@ const WIDE_CLASSES: Partial<Record<string, string>> = {
 
 const quote = (character: string): string => `\\x{${character.codePointAt(0)?.toString(16)}}`;
 
-const BRACKET_ITEM = String.raw`\[:.*?:\]|\[\..+?\.\]|\[=.+?=\]`;
+const BRACKET_ITEM = String.raw`\[:.{0,32}?:\]|\[\..{1,32}?\.\]|\[=.{1,32}?=\]`;
 const BRACKET = String.raw`\[\^?\]?(?:${BRACKET_ITEM}|[^\]])*\]?`;
 
 function bracketCharacter(item: string): string {

@@ -12,6 +12,7 @@ import { fail } from "../errno.ts";
 import { type FormatCall, formatFamily } from "../format/family.ts";
 import { pad } from "../format/numbers.ts";
 import { type Field, formatField, isWide, parseFormat, storeCount } from "../format/printf.ts";
+import { scan, textSource } from "../format/scanf.ts";
 import { codecOf, codePoints, decodeAt, fromCodePoints, INCOMPLETE, INVALID } from "../locale/codec.ts";
 import { type Locale, localized } from "../locale/locale.ts";
 import { readWide, writeWide } from "../string/wide.ts";
@@ -76,18 +77,21 @@ function formatWide(guest: Guest, { locale, format, args }: FormatCall): number[
   const { memory } = guest;
   const text = fromCodePoints(readWide(memory, format));
   if (text === undefined) return void fail(guest, "EILSEQ");
-  let output: number[] = [];
+  const output: number[] = [];
+  const add = (characters: readonly number[]): void => {
+    checkTextSize(4 * (output.length + characters.length));
+    for (const character of characters) output.push(character);
+  };
   for (const piece of parseFormat(memory, locale, text, args)) {
-    if (typeof piece === "string") output = output.concat(codePoints(piece));
+    if (typeof piece === "string") add(codePoints(piece));
     else if (piece.letter === "n") storeCount(memory, piece, format, output.length);
-    else if (!"cCsS".includes(piece.letter)) output = output.concat(codePoints(formatField(memory, piece)));
+    else if (!"cCsS".includes(piece.letter)) add(codePoints(formatField(memory, piece)));
     else {
       const body = textArgument(guest, locale, piece);
       if (body.some((character) => character < 0)) return void fail(guest, "EILSEQ");
       const padding = codePoints(pad({ ...piece, width: piece.width - body.length }, "", ""));
-      output = piece.flags.includes("-") ? output.concat(body, padding) : output.concat(padding, body);
+      (piece.flags.includes("-") ? [body, padding] : [padding, body]).forEach(add);
     }
-    checkTextSize(output.length);
   }
   return output;
 }
@@ -97,6 +101,31 @@ function printWide(guest: Guest, call: FormatCall, file: Address): number | Gues
   return characters === undefined ? -1 : putWide(guest, call.locale, characters, file);
 }
 
+function pushBackWide(guest: Guest, locale: Locale, character: number, file: Address): number {
+  const bytes = codePoints(codecOf(locale).encode(character) ?? "").reverse();
+  return bytes.length > 0 && bytes.every((byte) => streams(guest).at(file).pushBack(byte)) ? character : EOF;
+}
+
+function scanWide(guest: Guest, call: FormatCall, file: Address): GuestTask<number> {
+  // A character that has been looked at stays in the stream until it is taken.
+  let next = EOF;
+  return scan(guest, call, {
+    isWide: true,
+    unread: 0,
+    *fill() {
+      next = yield* getWide(guest, call.locale, file);
+      return pushBackWide(guest, call.locale, next, file) !== EOF;
+    },
+    takeByte() {
+      streams(guest)
+        .at(file)
+        .take(codecOf(call.locale).encode(next)?.length ?? 0);
+      return next;
+    },
+    pushBack: (character) => pushBackWide(guest, call.locale, character, file),
+  });
+}
+
 /** The streams and formatting of `<wchar.h>`. */
 export const stdioWide: Exports = {
   ...localized("fgetwc", [ptr], int, getWide),
@@ -104,12 +133,7 @@ export const stdioWide: Exports = {
   ...localized("getwchar", [], int, (guest, locale) =>
     getWide(guest, locale, standardStream(guest, "input")),
   ),
-  ...localized("ungetwc", [int, ptr], int, (guest, locale, character, file) => {
-    const bytes = codePoints(codecOf(locale).encode(character) ?? "").reverse();
-    return bytes.length > 0 && bytes.every((byte) => streams(guest).at(file).pushBack(byte))
-      ? character
-      : EOF;
-  }),
+  ...localized("ungetwc", [int, ptr], int, pushBackWide),
   ...localized("fgetws", [ptr, int, ptr], ptr, function* (guest, locale, buffer, size, file) {
     const line: number[] = [];
     while (line.length < size - 1 && line.at(-1) !== 10) {
@@ -144,4 +168,7 @@ export const stdioWide: Exports = {
     if (size > 0) writeWide(guest.memory, buffer, characters.slice(0, size - 1));
     return characters.length < size ? characters.length : fail(guest, "EOVERFLOW");
   }),
+  ...formatFamily("wscanf", [], (guest, call) => scanWide(guest, call, standardStream(guest, "input"))),
+  ...formatFamily("fwscanf", [ptr], scanWide),
+  ...formatFamily("swscanf", [ptr], (guest, call, text) => scan(guest, call, textSource(guest, text, true))),
 };

@@ -84,8 +84,8 @@ function converters(prefix: string, unit: Unit): Exports {
       convert(guest, unit, text, end, (token) => parseReal(token, format)),
     );
   return {
-    ...inAnyLocale(prefix, "l ll q imax", integer(true)),
-    ...inAnyLocale(prefix, "ul ull uq umax", integer(false)),
+    ...inAnyLocale(prefix, unit === 1 ? "l ll imax q" : "l ll imax", integer(true)),
+    ...inAnyLocale(prefix, unit === 1 ? "ul ull umax uq" : "ul ull umax", integer(false)),
     ...inAnyLocale(prefix, "d ld", real(double, DOUBLE)),
     ...inAnyLocale(prefix, "f", real(float, SINGLE)),
   };

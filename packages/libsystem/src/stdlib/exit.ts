@@ -16,8 +16,14 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { streams } from "../stdio/streams.ts";
-import { named } from "../symbols.ts";
+import { limitReached, named } from "../symbols.ts";
 import { runThreadLocalDestructors } from "../threads/index.ts";
+
+const MOST_HANDLERS = 2 ** 20;
+
+function checkCount(handlers: number): void {
+  if (handlers > MOST_HANDLERS) limitReached(`more than ${MOST_HANDLERS} exit handlers`);
+}
 
 function endProcess(status: number): never {
   throw new ProcessEnd({ outcome: "exited", status: status & 0xff });
@@ -37,7 +43,7 @@ export function createExitHandlers(guest: Guest): ExitHandlers {
   }
 
   return {
-    add: (run, image) => void handlers.push({ run, image }),
+    add: (run, image) => checkCount(handlers.push({ run, image })),
     finalize,
     flush: () => streams(guest).flushStandard(),
     *exit(status) {
@@ -76,7 +82,7 @@ export const exitHeader: Exports = {
   ),
   __cxa_finalize: hostFunction([ptr], none, (guest, image) => exitHandlers(guest).finalize(image)),
   at_quick_exit: hostFunction([ptr], int, (guest, handler) => {
-    quickHandlers(guest).push(handler);
+    checkCount(quickHandlers(guest).push(handler));
     return 0;
   }),
   quick_exit: hostFunction([int], none, function* (guest, status) {

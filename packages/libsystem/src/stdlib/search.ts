@@ -67,6 +67,7 @@ function linearSearch(adds: boolean): Exports[string] {
   });
 }
 
+const MOST_ENTRIES = 2 ** 22;
 const entryType = struct("entry", { key: ptr, data: uint64 });
 const hashTable = guestState(() => new Map<ByteString, Address>());
 
@@ -108,7 +109,7 @@ export const searchHeader: Exports = {
   hsearch: hostFunction([entryType, int], ptr, (guest, entry, enters) => {
     const table = hashTable(guest);
     const key = readText(guest.memory, entry.key);
-    if (enters && !table.has(key)) {
+    if (enters && !table.has(key) && table.size < MOST_ENTRIES) {
       const stored = guest.heap.allocate(entryType.size);
       guest.memory.store(entryType, stored, entry);
       table.set(key, stored);

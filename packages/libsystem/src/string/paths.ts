@@ -24,5 +24,5 @@ function pathPart(name: string, part: (path: ByteString) => ByteString): Exports
 export const libgenHeader: Exports = {
   ...pathPart("basename", (path) => posix.basename(path) || (path === "" ? "." : "/")),
   // Node leaves the extra slashes of `a//b` in place.
-  ...pathPart("dirname", (path) => posix.dirname(path).replace(/(?<=.)\/+$/s, "")),
+  ...pathPart("dirname", (path) => posix.dirname(path).replace(/(^\/|[^/])\/+$/, "$1")),
 };

@@ -10,7 +10,7 @@ import {
 } from "@premain/phase/guest";
 import { allocate } from "../stdlib/malloc.ts";
 import { named } from "../symbols.ts";
-import { staticBuffer } from "../text.ts";
+import { asBuffer, staticBuffer } from "../text.ts";
 import { move, set } from "./memory.ts";
 
 export function lengthOf(memory: GuestMemory, text: Address): number {
@@ -66,30 +66,32 @@ function duplicate(guest: Guest, text: Address, length: number): Address {
 
 const lowerCase = (byte: number): number => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte);
 
-const sameCase = (byte: number): number => byte;
-
-function compareText(memory: GuestMemory, a: Address, b: Address, limit: number, fold = lowerCase): number {
+function compareFolded(memory: GuestMemory, a: Address, b: Address, limit: number): number {
   for (let offset = 0; offset < limit; offset++) {
-    const byte = fold(memory.u8(a + offset));
-    const difference = byte - fold(memory.u8(b + offset));
+    const byte = lowerCase(memory.u8(a + offset));
+    const difference = byte - lowerCase(memory.u8(b + offset));
     if (difference !== 0 || byte === 0) return difference;
   }
   return 0;
 }
 
+/** Looks through a window that doubles, so a loop over the matches in a long text is linear. */
 function findText(
   memory: GuestMemory,
   text: Address,
   needle: Address,
   limit: number,
-  fold = sameCase,
+  folds = false,
 ): Address {
-  const length = lengthOf(memory, needle);
-  for (let at = text; at + length <= text + limit; at++) {
-    if (compareText(memory, at, needle, length, fold) === 0) return at;
-    if (memory.u8(at) === 0) break;
+  const read = (start: Address, most?: number): Uint8Array =>
+    folds ? memory.cStringBytes(start, most).map(lowerCase) : memory.cStringBytes(start, most);
+  const wanted = read(needle);
+  for (let window = 256; ; window *= 2) {
+    const bytes = read(text, Math.min(window, limit));
+    const found = asBuffer(bytes).indexOf(wanted);
+    if (found >= 0) return text + found;
+    if (bytes.length < window) return 0;
   }
-  return 0;
 }
 
 /** The first place whose byte is, or is not, in the set; or else the terminator. */
@@ -142,11 +144,11 @@ export const stringHeader: Exports = {
 
   ...named(
     "strcasecmp strcasecmp_l",
-    hostFunction([ptr, ptr], int, ({ memory }, a, b) => compareText(memory, a, b, Infinity)),
+    hostFunction([ptr, ptr], int, ({ memory }, a, b) => compareFolded(memory, a, b, Infinity)),
   ),
   ...named(
     "strncasecmp strncasecmp_l",
-    hostFunction([ptr, ptr, sizeT], int, ({ memory }, a, b, limit) => compareText(memory, a, b, limit)),
+    hostFunction([ptr, ptr, sizeT], int, ({ memory }, a, b, limit) => compareFolded(memory, a, b, limit)),
   ),
 
   strchrnul: hostFunction([ptr, int], ptr, ({ memory }, text, byte) => {
@@ -170,7 +172,7 @@ export const stringHeader: Exports = {
   ...named(
     "strcasestr strcasestr_l",
     hostFunction([ptr, ptr], ptr, ({ memory }, text, needle) =>
-      findText(memory, text, needle, Infinity, lowerCase),
+      findText(memory, text, needle, Infinity, true),
     ),
   ),
   strspn: hostFunction(

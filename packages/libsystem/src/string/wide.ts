@@ -35,7 +35,7 @@ function lengthOf(memory: GuestMemory, text: Address, limit = Infinity): number 
 
 export function readWide(memory: GuestMemory, text: Address, limit = Infinity): number[] {
   const length = lengthOf(memory, text, limit);
-  checkTextSize(length);
+  checkTextSize(WIDE * length);
   return Array.from({ length }, (_none, index) => memory.i32(text + WIDE * index));
 }
 

@@ -14,9 +14,10 @@ import {
 } from "@premain/phase/guest";
 import { fail, failWithNull } from "../errno.ts";
 import { MAX_DESCRIPTORS } from "../files/descriptors.ts";
+import { named } from "../symbols.ts";
 import { encodeUtf8, writeText } from "../text.ts";
 import { processorTime, timeval, toTimeval } from "../time/clocks.ts";
-import { DEVICE } from "./device.ts";
+import { DEVICE, isMac } from "./device.ts";
 
 const POSIX_2001 = 200112;
 
@@ -156,5 +157,13 @@ export const limitsHeader: Exports = {
   ),
   nice: hostFunction([int], int, (guest, step) =>
     setNice(guest, priority(guest).nice + step) ? priority(guest).nice : fail(guest, "EPERM"),
+  ),
+  // `IOPOL_DEFAULT`. Files have no queue in which to be throttled.
+  ...named(
+    "getiopolicy_np setiopolicy_np",
+    hostFunction([], int, () => 0),
+  ),
+  os_proc_available_memory: hostFunction([], sizeT, (guest) =>
+    isMac(guest) ? 0 : DEVICE.memory - residentSize(guest),
   ),
 };

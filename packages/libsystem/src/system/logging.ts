@@ -1,5 +1,6 @@
 import {
   type Address,
+  blocks,
   bool,
   type Exports,
   type Guest,
@@ -103,7 +104,7 @@ function formatPacked(guest: Guest, format: Address, packed: Address): ByteStrin
   return message;
 }
 
-/** `<syslog.h>`, the writing half of `<asl.h>`, `<os/log.h>` and `<os/signpost.h>`. */
+/** `<syslog.h>`, the writing half of `<asl.h>`, `<os/log.h>`, `<os/signpost.h>` and `<os/activity.h>`. */
 export const loggingHeader: Exports = {
   openlog: hostFunction([ptr, int], none, (guest, label, options) => {
     Object.assign(syslog(guest), { label: label === 0 ? "" : readText(guest.memory, label), options });
@@ -161,5 +162,22 @@ export const loggingHeader: Exports = {
   ...named(
     "os_signpost_id_generate os_signpost_id_make_with_pointer",
     hostFunction([], uint64, () => 0n),
+  ),
+
+  // Activities only label the log's messages.
+  ...named(
+    "_os_activity_current _os_activity_none",
+    hostSymbol((guest) => logNamed(guest, "activity")),
+  ),
+  _os_activity_create: hostFunction([], ptr, (guest) => logNamed(guest, "activity")),
+  ...named(
+    "os_activity_scope_enter os_activity_scope_leave",
+    hostFunction([], none, () => {}),
+  ),
+  os_activity_apply: hostFunction([ptr, ptr], none, (guest, _activity, block) =>
+    blocks(guest).invoke(block, [], none),
+  ),
+  _os_activity_initiate: hostFunction([ptr, ptr, uint, ptr], none, (guest, _image, _name, _flags, block) =>
+    blocks(guest).invoke(block, [], none),
   ),
 };

@@ -19,6 +19,14 @@ const Family = { inet: 2, inet6: 30 } as const;
 const EAI_NONAME = 8;
 const HOST_NOT_FOUND = 1;
 
+const HOST_ERRORS = [
+  "Resolver Error 0 (no error)",
+  "Unknown host",
+  "Host name lookup failure",
+  "Unknown server error",
+  "No address associated with name",
+];
+
 const LOOKUP_ERRORS = [
   "Unknown error",
   "Address family for nodename not supported",
@@ -90,12 +98,15 @@ export const networkHeader: Exports = {
     return 0;
   }),
   h_errno: hostVariable(int, () => 0),
+  hstrerror: hostFunction([int], ptr, (guest, error) =>
+    constantText(guest, HOST_ERRORS[error] ?? "Unknown resolver error"),
+  ),
   gai_strerror: hostFunction([int], ptr, (guest, error) =>
     constantText(guest, LOOKUP_ERRORS[error] ?? LOOKUP_ERRORS[0]),
   ),
   // There are no interfaces, and no tables of services and protocols.
   ...named(
-    "getservbyname getservbyport getprotobyname getprotobynumber if_nametoindex if_indextoname",
+    "getservbyname getservbyport getservent getprotobyname getprotobynumber getprotoent if_nametoindex if_indextoname",
     hostFunction([], ptr, () => 0),
   ),
   getifaddrs: hostFunction([ptr], int, ({ memory }, list) => {
@@ -103,7 +114,7 @@ export const networkHeader: Exports = {
     return 0;
   }),
   ...named(
-    "freeaddrinfo freeifaddrs",
+    "freeaddrinfo freeifaddrs setservent endservent setprotoent endprotoent sethostent endhostent",
     hostFunction([], none, () => {}),
   ),
 

@@ -5,13 +5,10 @@ import {
   hostFunction,
   int,
   ptr,
-  uint,
   unmodelled,
 } from "@premain/phase/guest";
 import { Errno, fail, failWithNull } from "../errno.ts";
-import { programName } from "../stdlib/environment.ts";
 import { assume, named } from "../symbols.ts";
-import { encodeUtf8, writeText } from "../text.ts";
 import { DEVICE } from "./device.ts";
 
 /** The error is the one that an app gets on iOS. */
@@ -25,14 +22,6 @@ function refusing(names: string, result: (guest: Guest) => number): Exports {
 }
 
 const isSelf = (guest: Guest, pid: number): boolean => pid === 0 || pid === guestProcess(guest).pid;
-
-function describeProcess(text: (guest: Guest) => string): Exports[string] {
-  return hostFunction([int, ptr, uint], int, (guest, pid, buffer, size) => {
-    if (pid !== guestProcess(guest).pid) return failWithNull(guest, "ESRCH");
-    const length = writeText(guest.memory, buffer, text(guest), size);
-    return length < size ? length : failWithNull(guest, "ENOMEM");
-  });
-}
 
 const SPAWN_ATTRIBUTES =
   "init destroy setflags setpgroup setsigdefault setsigmask setbinpref_np setarchpref_np";
@@ -55,8 +44,6 @@ export const processesHeader: Exports = {
   ),
   setpgid: hostFunction([int], int, (guest, pid) => fail(guest, isSelf(guest, pid) ? "EPERM" : "ESRCH")),
   setsid: hostFunction([], int, (guest) => fail(guest, "EPERM")),
-  proc_pidpath: describeProcess((guest) => encodeUtf8(guestProcess(guest).executable)),
-  proc_name: describeProcess(programName),
   ptrace: hostFunction([int], int, (_guest, request) =>
     request === PT_DENY_ATTACH ? 0 : unmodelled(`ptrace(${request})`),
   ),

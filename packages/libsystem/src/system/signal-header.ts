@@ -21,6 +21,7 @@ import { printError } from "../stdio/streams.ts";
 import { assume, named } from "../symbols.ts";
 import { allocatePointers, constantText, readText } from "../text.ts";
 import { threadRecords } from "../threads/records.ts";
+import { giving } from "../threads/waiting.ts";
 import { ActionFlag, Handler, isSignal, SIGNALS, signalBit, signals, UNCATCHABLE } from "./signals.ts";
 
 const sigaction = struct("sigaction", { handler: ptr, mask: int, flags: int });
@@ -62,6 +63,12 @@ function* suspend(guest: Guest, name: string, mask: number): GuestTask<number> {
   yield* state.pause(name);
   state.mask = before;
   return fail(guest, "EINTR");
+}
+
+function changeOne(how: number): Exports[string] {
+  return hostFunction([int], int, (guest, signal) =>
+    isSignal(signal) ? giving(changeMask(guest, how, signalBit(signal)), 0) : fail(guest, "EINVAL"),
+  );
 }
 
 function changeSet(change: (set: number, bit: number) => number): Exports[string] {
@@ -187,4 +194,6 @@ export const signalHeader: Exports = {
   }),
   sys_signame: nameList(0),
   sys_siglist: nameList(1),
+  sighold: changeOne(How.block),
+  sigrelse: changeOne(How.unblock),
 };

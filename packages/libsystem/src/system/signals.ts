@@ -101,6 +101,11 @@ export class Signals {
     this.#masks.set(this.#guest.threads.current, mask & ~UNCATCHABLE);
   }
 
+  /** A new thread starts with the mask of the thread that made it. */
+  passMaskTo(thread: GuestThread): void {
+    this.#masks.set(thread, this.mask);
+  }
+
   /** The signals that wait for the current thread to take them. */
   get pending(): number {
     return this.#shared | (this.#directed.get(this.#guest.threads.current) ?? 0);

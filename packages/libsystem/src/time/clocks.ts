@@ -16,7 +16,7 @@ import {
   type ValueOf,
 } from "@premain/phase/guest";
 import { fail } from "../errno.ts";
-import { named } from "../symbols.ts";
+import { assume, named } from "../symbols.ts";
 import { SIGALRM, signals } from "../system/signals.ts";
 import { nanosecondsAtTicks, ticksAtNanoseconds } from "../threads/waiting.ts";
 
@@ -50,6 +50,8 @@ const MONOTONIC_CLOCKS = [4, 5, 6, 8, 9];
 
 function readClock(guest: Guest, id: number): ValueOf<typeof timespec> | undefined {
   if (id === Clock.realTime) return toTimespec(guest.clock.now(), guest.clock.epoch);
+  if (id === Clock.threadTime && guest.threads.live.length > 1)
+    assume(guest, "A thread's processor time is taken to be the whole process's");
   if (id === Clock.processTime || id === Clock.threadTime) return toTimespec(processorTime(guest));
   return MONOTONIC_CLOCKS.includes(id) ? toTimespec(guest.clock.now()) : undefined;
 }
@@ -104,7 +106,7 @@ function getTimer(guest: Guest, which: number, result: Address): number {
   return 0;
 }
 
-const CLOCK_TICK = SECOND / 100;
+export const CLOCK_TICK = SECOND / 100;
 
 /** Clocks, sleeps and timers, all on the guest's virtual time. */
 export const clocksHeader: Exports = {

@@ -16,12 +16,13 @@ import { codePoints, fromCodePoints } from "../locale/codec.ts";
 import { C_LOCALE, type Locale, localized } from "../locale/locale.ts";
 import { readWide, writeWide } from "../string/wide.ts";
 import { named } from "../symbols.ts";
-import { constantText, readText, staticBuffer, writeText } from "../text.ts";
+import { checkTextSize, constantText, readText, staticBuffer, writeText } from "../text.ts";
 import { type BrokenDownTime, tm, toCivil, toSeconds } from "./calendar.ts";
 import { formatTime } from "./strftime.ts";
 import { parseTime } from "./strptime.ts";
 import { fromLocal, localZone, periodsAround, UTC, type Zone } from "./zone.ts";
 
+const LONGEST_ZONE_NAME = 32;
 const ZoneVariable = { tzname: 0, timezone: 16, daylight: 24 } as const;
 
 const zoneVariables = guestState((guest): { address: Address; zone?: Zone } => {
@@ -84,9 +85,13 @@ function normalize(guest: Guest, zone: Zone, at: Address): number {
 }
 
 function format(guest: Guest, locale: Locale, text: string, time: BrokenDownTime): string {
+  // No conversion gives more than 16 characters for each of its own.
+  checkTextSize(16 * text.length);
   const seconds = (): number => fromLocal(currentZone(guest), toSeconds(time), time.isDst);
   const zoneName = (): string =>
-    time.zone === 0 ? currentZone(guest)(seconds()).name : readText(guest.memory, time.zone);
+    time.zone === 0
+      ? currentZone(guest)(seconds()).name
+      : readText(guest.memory, time.zone, LONGEST_ZONE_NAME);
   return formatTime(locale, text, { ...time, seconds, zoneName });
 }
 

@@ -1,0 +1,180 @@
+import {
+  type Address,
+  alignUp,
+  type Exports,
+  type Guest,
+  hostFunction,
+  int,
+  Protection,
+  ptr,
+  sizeT,
+  uint,
+  unmodelled,
+} from "@premain/phase/guest";
+import { unmapPages } from "../files/mman.ts";
+import { named } from "../symbols.ts";
+import { DEVICE } from "./device.ts";
+
+import { Kern, reply, zeros } from "./mach.ts";
+
+const VM_FLAGS_ANYWHERE = 1;
+const VM_FLAGS_OVERWRITE = 0x4000;
+const VM_PROT_ALL = 7;
+const { pageSize } = DEVICE;
+
+function pagesOf(address: Address, size: number): [start: Address, size: number] {
+  const start = address - (address % pageSize);
+  return [start, alignUp(address + size, pageSize) - start];
+}
+
+function everyPage(
+  guest: Guest,
+  address: Address,
+  size: number,
+  test: (protection?: number) => boolean,
+): boolean {
+  if (size > DEVICE.memory) return false;
+  const [start, length] = pagesOf(address, size);
+  for (let page = start; page < start + length; page += pageSize)
+    if (!test(guest.memory.protectionAt(page))) return false;
+  return true;
+}
+
+function allocate(
+  guest: Guest,
+  addressAt: Address,
+  size: number,
+  mask: number,
+  flags: number,
+  protection: number,
+): number {
+  const { memory } = guest;
+  const length = alignUp(size, pageSize);
+  const [wanted] = pagesOf(memory.pointer(addressAt), 0);
+  const isFixed = !(flags & VM_FLAGS_ANYWHERE);
+  if (
+    isFixed &&
+    !(flags & VM_FLAGS_OVERWRITE) &&
+    !everyPage(guest, wanted, length, (held) => held === undefined)
+  )
+    return Kern.noSpace;
+  const slack = isFixed ? 0 : Math.max(mask + 1 - pageSize, 0);
+  const start =
+    length &&
+    memory.map({
+      size: length + slack,
+      protection,
+      name: "a Mach allocation",
+      at: isFixed ? wanted : undefined,
+    });
+  if (start === 0 && length !== 0) return Kern.noSpace;
+  const aligned = alignUp(start, slack + pageSize);
+  memory.unmap(start, aligned - start);
+  memory.unmap(aligned + length, slack - (aligned - start));
+  memory.setPointer(addressAt, aligned);
+  return Kern.success;
+}
+
+function copy(guest: Guest, from: Address, size: number, to: Address): number {
+  const allows =
+    (access: number) =>
+    (protection = 0): boolean =>
+      (protection & access) !== 0;
+  if (
+    !everyPage(guest, from, size, allows(Protection.read)) ||
+    !everyPage(guest, to, size, allows(Protection.write))
+  )
+    return Kern.invalidAddress;
+  guest.memory.copy(to, from, size);
+  return Kern.success;
+}
+
+/** A region is taken to be a run of pages with one protection. */
+function describeRegion(
+  guest: Guest,
+  addressAt: Address,
+  sizeAt: Address,
+  flavor: number,
+  buffer: Address,
+  countAt: Address,
+): number {
+  const { memory } = guest;
+  if (flavor !== 9) unmodelled(`vm_region with flavor ${flavor}`);
+  const END = 2 * DEVICE.memory;
+  let [start] = pagesOf(Math.max(memory.pointer(addressAt), DEVICE.memory), 0);
+  while (start < END && memory.protectionAt(start) === undefined) start += pageSize;
+  const protection = memory.protectionAt(start);
+  if (protection === undefined) return Kern.invalidAddress;
+  let end = start;
+  while (memory.protectionAt(start - pageSize) === protection) start -= pageSize;
+  while (memory.protectionAt(end) === protection) end += pageSize;
+  memory.setPointer(addressAt, start);
+  memory.store(sizeT, sizeAt, end - start);
+  const VM_INHERIT_COPY = 1;
+  return reply(guest, [protection, VM_PROT_ALL, VM_INHERIT_COPY, ...zeros(6)], buffer, countAt);
+}
+
+/** A call under its old name and its `mach_` one, which are the same in a 64-bit process. */
+function vm(name: string, symbol: Exports[string]): Exports {
+  return named(`vm_${name} mach_vm_${name}`, symbol);
+}
+
+/** `<mach/vm_map.h>` and `<mach/mach_vm.h>`, on the caller's own task. */
+export const machVmHeader: Exports = {
+  ...vm(
+    "allocate",
+    hostFunction([uint, ptr, sizeT, int], int, (guest, _task, addressAt, size, flags) =>
+      allocate(guest, addressAt, size, 0, flags, Protection.readWrite),
+    ),
+  ),
+  ...vm(
+    "map",
+    hostFunction(
+      [uint, ptr, sizeT, sizeT, int, uint, sizeT, int, int],
+      int,
+      (guest, _task, addressAt, size, mask, flags, object, _offset, _copies, protection) =>
+        object === 0
+          ? allocate(guest, addressAt, size, mask, flags, protection)
+          : unmodelled("vm_map of a memory object"),
+    ),
+  ),
+  ...vm(
+    "deallocate",
+    hostFunction([uint, ptr, sizeT], int, (guest, _task, address, size) => {
+      if (size > 0) unmapPages(guest, ...pagesOf(address, size));
+      return Kern.success;
+    }),
+  ),
+  ...vm(
+    "protect",
+    hostFunction(
+      [uint, ptr, sizeT, int, int],
+      int,
+      ({ memory }, _task, address, size, setsMaximum, protection) =>
+        setsMaximum || memory.protect(...pagesOf(address, size), protection & VM_PROT_ALL)
+          ? Kern.success
+          : Kern.invalidAddress,
+    ),
+  ),
+  ...vm(
+    "copy",
+    hostFunction([uint, ptr, sizeT, ptr], int, (guest, _task, from, size, to) => copy(guest, from, size, to)),
+  ),
+  ...vm(
+    "write",
+    hostFunction([uint, ptr, ptr, uint], int, (guest, _task, to, from, size) => copy(guest, from, size, to)),
+  ),
+  ...vm(
+    "read_overwrite",
+    hostFunction([uint, ptr, sizeT, ptr, ptr], int, (guest, _task, from, size, to, sizeAt) => {
+      guest.memory.store(sizeT, sizeAt, size);
+      return copy(guest, from, size, to);
+    }),
+  ),
+  ...named(
+    "vm_region_64 mach_vm_region",
+    hostFunction([uint, ptr, ptr, int, ptr, ptr], int, (guest, _task, ...args) =>
+      describeRegion(guest, ...args),
+    ),
+  ),
+};
