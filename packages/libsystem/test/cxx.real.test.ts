@@ -3,8 +3,8 @@ import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, statSync, writ
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runFixture } from "../../../fixtures/harness.ts";
-import { scratchFolder } from "../../../fixtures/scratch.ts";
-import { realInput } from "../../../scripts/real-inputs.ts";
+import { linesOf, scratchFolder } from "../../../fixtures/scratch.ts";
+import { installedPostgres, realInput } from "../../../scripts/real-inputs.ts";
 
 function filesIn(folder) {
   const names = readdirSync(folder, { recursive: true }).sort();
@@ -62,4 +62,14 @@ test("7za reports a bad command through a C++ exception", async () => {
   const { stderr, exitCode } = await workshop().mac("frobnicate");
   expect(stderr).toContain("Unsupported command:\nfrobnicate");
   expect(exitCode).toBe(7);
+});
+
+test.each(["sv", "de", "cs"])("Postgres's ICU sorts for the locale %s as Node's does", async (locale) => {
+  const words = ["zebra", "ängel", "apa", "Öl", "chata", "hrad", "cukr", "Ost"];
+  const libraries = join(installedPostgres(""), "../lib");
+  const report = await runFixture("cxx/collate", {
+    args: [join(libraries, "libicui18n.77.1.dylib"), locale, ...words],
+    mounts: [{ host: libraries, writable: false }],
+  });
+  expect(linesOf(report)).toEqual(words.toSorted(new Intl.Collator(locale).compare));
 });

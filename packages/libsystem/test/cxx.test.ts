@@ -49,6 +49,7 @@ test.each([
   ["other", `${UNCAUGHT} app::Problem<int>`],
   ["noexcept", `${UNCAUGHT} std::runtime_error: it broke`],
   ["thread", `${UNCAUGHT} std::runtime_error: it broke`],
+  ["dispatch", `${UNCAUGHT} std::runtime_error: it broke`],
   ["rethrow", "libc++abi: terminating\n"],
   ["unjoined", "libc++abi: terminating\n"],
   ["pure", "libc++abi: Pure virtual function called!"],

@@ -3,7 +3,7 @@ import { directoriesH } from "./filesystem/directories.ts";
 import { operationsH } from "./filesystem/operations.ts";
 import { pathH } from "./filesystem/path.ts";
 import { facetsH } from "./io/facets.ts";
-import { iosH } from "./io/ios.ts";
+import { iosH } from "./io/ios-header.ts";
 import { localeH } from "./io/locale.ts";
 import { streamsH } from "./io/streams.ts";
 import { algorithmH } from "./std/algorithm.ts";

@@ -3,6 +3,7 @@ import {
   type Exports,
   type Guest,
   type GuestTask,
+  type HostFunction,
   hostFunction,
   hostSymbol,
   int,
@@ -15,6 +16,7 @@ import {
 import { once } from "../threads/once.ts";
 import { isValidQos, QosClass } from "../threads/records.ts";
 import { waitUntil } from "../threads/waiting.ts";
+import { containing } from "../unwind/unwinder.ts";
 import { settingsOf } from "./attributes.ts";
 import { blockRuntime } from "./blocks.ts";
 import { dispatchBug } from "./object.ts";
@@ -73,11 +75,11 @@ function apply(
     for (let index = 0; index < count; index++) yield* iteration(index);
   }
   return count === 0 || queue === 0
-    ? run()
+    ? containing(guest, run())
     : runtime.sync(runtime.queueAt(queue), { run }, false, "dispatch_apply");
 }
 
-function assertion(expected: boolean, how: "any" | "exclusive", wording: string) {
+function assertion(expected: boolean, how: "any" | "exclusive", wording: string): HostFunction {
   return hostFunction([ptr], none, (guest, address) => {
     const runtime = dispatchRuntime(guest);
     const queue = runtime.queueAt(address);
@@ -136,7 +138,13 @@ export const queueH: Exports = {
     apply(guest, count, queue, (index) => guest.call(code, [uint64, sizeT], none, context, index)),
   ),
   ...withWork("dispatch_once", [ptr], none, (guest, work, token) =>
-    once(guest, token, "dispatch_once", work.run, () => dispatchBug("trying to lock recursively")),
+    once(
+      guest,
+      token,
+      "dispatch_once",
+      () => containing(guest, work.run()),
+      () => dispatchBug("trying to lock recursively"),
+    ),
   ),
 
   dispatch_queue_set_specific: hostFunction(

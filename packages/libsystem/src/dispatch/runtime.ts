@@ -9,6 +9,7 @@ import {
 import { limitReached } from "../symbols.ts";
 import { QosClass, threadRecords } from "../threads/records.ts";
 import { waitUntil } from "../threads/waiting.ts";
+import { containing } from "../unwind/unwinder.ts";
 import { Fifo } from "./fifo.ts";
 import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import { type Item, Queue } from "./queue.ts";
@@ -236,6 +237,8 @@ export class DispatchRuntime implements Dispatch {
       }
     } finally {
       this.#workers--;
+      // Items are left only if this worker was cut short.
+      this.#startWorker();
     }
   }
 
@@ -257,7 +260,7 @@ export class DispatchRuntime implements Dispatch {
     const items = this.#items;
     items.push(item);
     try {
-      yield* task;
+      yield* containing(this.#guest, task);
     } finally {
       items.pop();
       item.state = "done";

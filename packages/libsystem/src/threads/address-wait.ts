@@ -4,6 +4,7 @@ import {
   type Guest,
   type GuestTask,
   guestState,
+  type HostFunction,
   hostFunction,
   int,
   ptr,
@@ -86,7 +87,7 @@ function* syncWait(
   );
 }
 
-function timedSyncWait(deadlineOf: (guest: Guest, time: number) => number) {
+function timedSyncWait(deadlineOf: (guest: Guest, time: number) => number): HostFunction {
   return hostFunction(
     [ptr, uint64, sizeT, uint, uint, sizeT],
     int,

@@ -4,6 +4,7 @@ import {
   type Guest,
   type GuestTask,
   guestState,
+  type HostFunction,
   hostFunction,
   int,
   ptr,
@@ -128,7 +129,7 @@ function open(guest: Guest, name: string, flags: number, rest: Address): Semapho
 
 function withHandle(
   use: (guest: Guest, semaphore: Semaphore, handle: Address) => number | GuestTask<number>,
-) {
+): HostFunction {
   return hostFunction([ptr], int, (guest, handle) => {
     const semaphore = namedSemaphores(guest).byHandle.get(handle);
     return semaphore === undefined ? fail(guest, "EBADF") : use(guest, semaphore, handle);

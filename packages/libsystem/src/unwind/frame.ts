@@ -7,6 +7,8 @@ export const SP = 31;
 export const D0 = 64;
 export const REGISTER_COUNT = 96;
 
+export const FRAME_RECORD_SIZE = 16;
+
 const SAVED = [19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR];
 const SAVED_FLOATS = [8, 9, 10, 11, 12, 13, 14, 15];
 /** Leaves out a pointer's signature and tag. */
@@ -52,7 +54,7 @@ export class Frame {
     const record = this.address(FP);
     this.registers[FP] = memory.u64(record);
     this.registers[LR] = memory.u64(record + 8);
-    this.sp = record + 16;
+    this.sp = record + FRAME_RECORD_SIZE;
     this.pc = this.address(LR);
   }
 

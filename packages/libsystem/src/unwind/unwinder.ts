@@ -11,7 +11,7 @@ import {
   ptr,
   uint64,
 } from "@premain/phase/guest";
-import { Frame, type Procedure } from "./frame.ts";
+import { FP, FRAME_RECORD_SIZE, Frame, type Procedure } from "./frame.ts";
 import { procedureReturnedTo } from "./procedures.ts";
 
 export const Reason = {
@@ -120,6 +120,20 @@ export function* catching(guest: Guest, task: GuestTask<unknown>): GuestTask<Add
   }
 }
 
+/** The frame records of host code that lets no exception out. */
+const walls = guestState(() => new Set<Address>());
+
+/** `noexcept` for host code: the search for a handler ends here, so the thrower terminates. */
+export function* containing(guest: Guest, task: GuestTask): GuestTask {
+  const record = guest.registers.sp - FRAME_RECORD_SIZE;
+  walls(guest).add(record);
+  try {
+    yield* task;
+  } finally {
+    walls(guest).delete(record);
+  }
+}
+
 function* askPersonality(
   guest: Guest,
   context: Context,
@@ -132,6 +146,8 @@ function* askPersonality(
     frame.registers[0] = BigInt(exception);
     return actions & Action.forced ? Reason.continueUnwind : Reason.installContext;
   }
+  if (actions & Action.search && frame.pc === guest.hostReturnAddress && walls(guest).has(frame.address(FP)))
+    return Reason.fatalPhase1Error;
   if (!procedure?.personality) return Reason.continueUnwind;
   const exceptionClass = guest.memory.u64(exception);
   return yield* guest.call(

@@ -66,6 +66,12 @@ export class ExceptionRuntime implements Exceptions {
 
   constructor(guest: Guest) {
     this.#guest = guest;
+    // An abandoned initializer never ends the handlers that it was in.
+    guest.onAttempt((thread) => {
+      const { handling = [], uncaught = 0 } = this.#threads.get(thread) ?? {};
+      const before = { handling: [...handling], uncaught };
+      return () => this.#threads.set(thread, before);
+    });
   }
 
   get thread(): ThreadExceptions {

@@ -28,7 +28,7 @@ import { ON_ZERO_SHARED, sharedCount } from "../std/memory.ts";
 
 const FACET_SIZE = 48;
 
-export const facetBase: CxxClass = new CxxClass(libcxxStd.nested("locale").nested("facet"), {
+const facetBase = new CxxClass(libcxxStd.nested("locale").nested("facet"), {
   base: sharedCount,
   members: { [ON_ZERO_SHARED]: hostFunction([ptr], none, deleteObject) },
 });

@@ -14,7 +14,8 @@ import {
 import { deallocate } from "../abi/allocation.ts";
 import { BaseFlag, CxxClass, table } from "../abi/classes.ts";
 import { type Members, returningThis, type Scope } from "../abi/mangling.ts";
-import { basicIos, Ios, VIRTUAL_BASE_OFFSET } from "./ios.ts";
+import { Ios, VIRTUAL_BASE_OFFSET } from "./ios.ts";
+import { basicIos } from "./ios-header.ts";
 
 /** The offset of the virtual base, the offset to the top, the `type_info`, and two destructors. */
 const VTABLE_WORDS = 5;

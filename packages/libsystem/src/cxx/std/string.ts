@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import {
   type Address,
   type Arguments,
@@ -17,11 +16,8 @@ import {
 } from "@premain/phase/guest";
 import { libcxxStd, type Members, resultAddress, returningThis, type Scope } from "../abi/mangling.ts";
 import { lengthError, outOfRange, throwStandard } from "../abi/standard-exceptions.ts";
+import { type Characters, charactersAt, compare, find, lengthAt, NPOS, scan } from "./characters.ts";
 import { GuestString, NOTHING, type Source, type Unit } from "./guest-string.ts";
-
-const NPOS = 2 ** 64;
-
-type Characters = Uint8Array | Int32Array;
 
 /** `basic_string`, or a stream class, of a character type with the default traits and allocator. */
 export function withAllocator(name: string, character: "c" | "w" = "c"): Scope {
@@ -35,43 +31,6 @@ export function stringParameter(character: "c" | "w" = "c"): string {
 
 function outside({ guest }: GuestString): GuestTask<never> {
   return throwStandard(guest, outOfRange, "basic_string");
-}
-
-function lengthAt({ guest: { memory }, unit }: GuestString, text: Address): number {
-  if (unit === 1) return memory.cStringBytes(text).length;
-  let length = 0;
-  while (memory.u32(text + 4 * length) !== 0) length++;
-  return length;
-}
-
-function charactersAt({ guest, unit }: GuestString, address: Address, length: number): Characters {
-  const bytes = guest.memory.bytes(address, length * unit);
-  if (unit === 1) return bytes;
-  const aligned = bytes.byteOffset % 4 === 0 ? bytes : Uint8Array.from(bytes);
-  return new Int32Array(aligned.buffer, aligned.byteOffset, length);
-}
-
-function compare(first: Characters, second: Characters): number {
-  if (first instanceof Uint8Array && second instanceof Uint8Array) return Buffer.compare(first, second);
-  const index = first.findIndex((character, at) => character !== second[at]);
-  return Math.sign(
-    index < 0 || index >= second.length ? first.length - second.length : first[index] - second[index],
-  );
-}
-
-/** The first index from `start`, going by `step` between 0 and `last`, that passes the test. */
-function scan(start: number, last: number, step: 1 | -1, test: (index: number) => boolean): number {
-  for (let index = step < 0 ? Math.min(start, last) : start; index >= 0 && index <= last; index += step)
-    if (test(index)) return index;
-  return NPOS;
-}
-
-function find(text: Characters, wanted: ArrayLike<number>, start: number, step: 1 | -1): number {
-  return scan(start, text.length - wanted.length, step, (index) => {
-    let matched = 0;
-    while (matched < wanted.length && text[index + matched] === wanted[matched]) matched++;
-    return matched === wanted.length;
-  });
 }
 
 /** The ways to pass characters, by their mangled parameters. A form gives `undefined` for a bad position. */
