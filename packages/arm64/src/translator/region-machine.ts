@@ -188,7 +188,8 @@ export class RegionMachine implements Machine {
       if (Math.max(high, end) - Math.min(low, start) > WIDEST_CHECK) return false;
       [low, high] = [Math.min(low, start), Math.max(high, end)];
       setShift(low - offset);
-      setExcess(Math.max(0, high - low - UNCHECKED_SIZE));
+      // Leaving the excess at zero saves an addition, which a constant address does not need.
+      setExcess(Math.max(address.constant === undefined ? 0 : -UNCHECKED_SIZE, high - low - UNCHECKED_SIZE));
       return true;
     };
     cover(offset, offset + size);

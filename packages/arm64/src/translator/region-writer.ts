@@ -13,6 +13,9 @@ import { headOf, type Item, incomingEdges, structure } from "./structure.ts";
 import { writeSwitch } from "./switch.ts";
 import { unlikely } from "./unlikely.ts";
 
+/** A larger region has a larger stack frame, and counts as several towards the greatest depth. */
+const INSTRUCTIONS_PER_FRAME = 400;
+
 export interface Surroundings {
   readonly slot: number;
   readonly tracesCalls: boolean;
@@ -29,6 +32,7 @@ export class RegionWriter {
   readonly #machine: RegionMachine;
   readonly #items: Item[];
   readonly #depth: Value;
+  readonly #frameWeight: number;
   /** Which node a dispatch node is to go on to. */
   readonly #case: Value;
   /** By the order of each node. */
@@ -41,6 +45,7 @@ export class RegionWriter {
     this.#code = code;
     this.#surroundings = surroundings;
     this.#depth = code.parameters[1];
+    this.#frameWeight = Math.ceil(graph.size / INSTRUCTIONS_PER_FRAME);
     this.#case = code.variable("i32");
     this.#items = structure(entry, new Set(graph.nodes), incomingEdges([entry, ...graph.nodes]));
     analyze(this.#items.flatMap((item) => (item instanceof Node ? [item] : item.nodes)));
@@ -165,7 +170,7 @@ export class RegionWriter {
     this.#settle();
     code.block((returned) =>
       this.#transfer(node, (callee, pc) => {
-        code.set(target, call(callee, pc, this.#depth.add(1)));
+        code.set(target, call(callee, pc, this.#depth.add(this.#frameWeight)));
         code.jump(returned);
       }),
     );

@@ -209,6 +209,8 @@ export class Translator {
   #retire(region: Region): void {
     this.#regions.delete(region.root);
     this.#depthLimits[region.slot] = 0;
+    // Lets its module be collected.
+    this.#table.set(region.slot, this.#helpers[STEP.name]);
     for (const offset of region.entries)
       if (this.#profile.slot(offset) === region.slot) this.#profile.setSlot(offset, 0);
   }
