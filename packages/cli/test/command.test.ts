@@ -191,7 +191,7 @@ test.each([
     `const fs = require("node:fs"), read = fs.readFileSync;
     fs.readFileSync = (path, ...rest) => {
       const text = read(path, ...rest);
-      if (/\\.cjs$/.test(path)) console.error(/WebAssembly\\.Memory|libSystem_initializer|UIApplicationMain/.test(text) ? "executes" : "plans");
+      if (/\\.cjs$/.test(path)) console.error(/WebAssembly\\.Memory|libSystem_initializer|viewWillLayoutSubviews/.test(text) ? "executes" : "plans");
       return text;
     };`,
     "spy.cjs",

@@ -95,7 +95,8 @@ export class RunLoop {
     const entry = kernel.symbols.functionAt(offset);
     try {
       if (entry) {
-        this.hostCalls++;
+        // Host functions that only call each other run no instructions, and must still meet the limit.
+        if (++this.hostCalls > this.#maxInstructions) throw this.#overLimit();
         const { returns } = entry.implementation;
         const { registers } = kernel;
         const indirectResult = returns.size > 16 ? registers.x(INDIRECT_RESULT_REGISTER, ptr) : 0;
