@@ -9,6 +9,7 @@ import {
   ptr,
   uint64,
 } from "@premain/phase/guest";
+import { named } from "../symbols.ts";
 import { DispatchObject, dispatchBug, dispatchObjects, objectAt } from "./object.ts";
 import { dispatchRuntime } from "./runtime.ts";
 
@@ -45,6 +46,11 @@ export const objectH: Exports = {
     (guest, address) => dispatchObjects(guest).get(address)?.retain().address ?? address,
   ),
   os_release: hostFunction([ptr], none, (guest, address) => dispatchObjects(guest).get(address)?.release()),
+  // Vouchers come with Mach messages from other processes, so no thread here ever has one.
+  ...named(
+    "voucher_copy voucher_adopt",
+    hostFunction([], ptr, () => 0),
+  ),
   dispatch_get_context: hostFunction([ptr], uint64, (guest, address) => at(guest, address).context),
   dispatch_set_context: setter((object, context) => {
     object.context = context;

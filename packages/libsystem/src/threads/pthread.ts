@@ -14,6 +14,7 @@ import {
 } from "@premain/phase/guest";
 import { Errno } from "../errno.ts";
 import { assume } from "../symbols.ts";
+import { signals } from "../system/signals.ts";
 import {
   PTHREAD_CREATE_JOINABLE,
   readThreadAttributes,
@@ -44,6 +45,7 @@ function create(guest: Guest, out: Address, attributesAt: Address, start: Addres
   record.joinable = detachState === PTHREAD_CREATE_JOINABLE;
   Object.assign(record.scheduling, { policy, priority, qos, relativePriority });
   guest.memory.setPointer(out, record.handle);
+  signals(guest).passMaskTo(thread);
   guest.work("thread", 1);
   return 0;
 }
