@@ -2,17 +2,17 @@ import { fixup } from "@premain/fixup";
 import { foundation } from "@premain/foundation";
 import { imageLoader } from "@premain/image-loader";
 import { initializers } from "@premain/initializers";
-import { libcxx, libcxxAbi, libiconv, libSystem, libz } from "@premain/libsystem";
+import { libcxx, libcxxAbi, libiconv, libSystem, libz, security } from "@premain/libsystem";
 import { machoParser } from "@premain/macho-parser/phase";
 import { libobjc, objcRuntimePhase } from "@premain/objc-runtime";
 import type { Phase } from "@premain/phase";
 import type { SystemLibrary } from "@premain/phase/guest";
-import { uikit, uikitLifecycle } from "@premain/uikit-lifecycle";
+import { coreLocation, uikit, uikitLifecycle } from "@premain/uikit-lifecycle";
 
 export function defaultPhases(): Phase[] {
   return [machoParser(), imageLoader(), fixup(), objcRuntimePhase(), initializers(), uikitLifecycle()];
 }
 
 export function defaultLibraries(): SystemLibrary[] {
-  return [libSystem, libiconv, libz, libcxxAbi, libcxx, libobjc, foundation, uikit];
+  return [libSystem, libiconv, libz, security, libcxxAbi, libcxx, libobjc, foundation, uikit, coreLocation];
 }

@@ -1,3 +1,3 @@
 export { launchPlan } from "./launch-plan.ts";
-export { uikit } from "./library.ts";
+export { coreLocation, uikit } from "./library.ts";
 export { uikitLifecycle } from "./phase.ts";

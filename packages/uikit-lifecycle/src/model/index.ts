@@ -1,6 +1,7 @@
 import { guestProcess, immediately, type LibraryModel } from "@premain/phase/guest";
 import { uikitConstants } from "./application/constants.ts";
 import { sceneClasses } from "./application/scenes.ts";
+import { textInputClasses } from "./application/text-input.ts";
 import { applicationClasses } from "./application/ui-application.ts";
 import { uiApplicationH } from "./application/ui-application-main.ts";
 import { deviceClasses } from "./application/ui-device.ts";
@@ -15,6 +16,7 @@ import { barAppearanceClasses } from "./controls/bar-appearances.ts";
 import { barItemClasses } from "./controls/bar-items.ts";
 import { barClasses } from "./controls/bars.ts";
 import { contentViewClasses } from "./controls/content-views.ts";
+import { pickerClasses } from "./controls/pickers.ts";
 import { textViewClasses } from "./controls/text-views.ts";
 import { buttonClasses } from "./controls/ui-button.ts";
 import { uiControl } from "./controls/ui-control.ts";
@@ -39,6 +41,7 @@ import { nibClasses, uiNibLoadingH } from "./nib/nib-loading.ts";
 import { segueClasses } from "./nib/segues.ts";
 import { storyboardClasses } from "./nib/ui-storyboard.ts";
 import { animationClasses, quartzCoreH } from "./quartz/ca-animation.ts";
+import { caDisplayLink } from "./quartz/ca-display-link.ts";
 import { layerClasses } from "./quartz/ca-layer.ts";
 import { caTransform3DH } from "./quartz/ca-transform.ts";
 import { textAttributesH, textClasses } from "./resources/text.ts";
@@ -73,6 +76,7 @@ export const uikitModel: LibraryModel = {
     applicationClasses,
     sceneClasses,
     deviceClasses,
+    textInputClasses,
     uiView,
     uiWindow,
     gestureClasses,
@@ -89,6 +93,7 @@ export const uikitModel: LibraryModel = {
     buttonClasses,
     textViewClasses,
     valueControlClasses,
+    pickerClasses,
     contentViewClasses,
     barClasses,
     barItemClasses,
@@ -109,6 +114,7 @@ export const uikitModel: LibraryModel = {
     textClasses,
     layerClasses,
     animationClasses,
+    caDisplayLink,
     geometryCategories,
     graphicsClasses,
     cgColorClasses,

@@ -1,11 +1,9 @@
 import {
   bool,
-  type CType,
   cgSize,
   double,
   type Exports,
   hostFunction,
-  hostVariable,
   none,
   sizeT,
   stringConstants,
@@ -13,6 +11,7 @@ import {
 } from "@premain/phase/guest";
 import { NO_INTRINSIC_METRIC } from "../layout/view-layout.ts";
 import { AUTOMATIC_DIMENSION } from "../lists/table-layout.ts";
+import { variables } from "../support/constants.ts";
 import { each, words } from "../support/properties.ts";
 
 function spelled(prefix: string, middles: string, suffix = ""): string[] {
@@ -48,7 +47,7 @@ const NAMES = [
   ),
   ...notifications(
     "UIAccessibility",
-    "VoiceOverStatusDidChange ReduceMotionStatusDidChange BoldTextStatusDidChange InvertColorsStatusDidChange ReduceTransparencyStatusDidChange GrayscaleStatusDidChange",
+    "VoiceOverStatusDidChange ReduceMotionStatusDidChange BoldTextStatusDidChange InvertColorsStatusDidChange ReduceTransparencyStatusDidChange GrayscaleStatusDidChange AnnouncementDidFinish ElementFocused SwitchControlStatusDidChange DarkerSystemColorsStatusDidChange",
   ),
   ...notifications(
     "UI",
@@ -63,6 +62,8 @@ const NAMES = [
   ...spelled("UIKeyboard", "FrameBegin FrameEnd AnimationDuration AnimationCurve IsLocal", "UserInfoKey"),
   ...spelled("UIWindowSceneSessionRole", "Application ExternalDisplay"),
   ...spelled("UICollectionElementKindSection", "Header Footer"),
+  ...spelled("UIApplicationStatusBar", "Frame Orientation", "UserInfoKey"),
+  "UIContentSizeCategoryNewValueKey",
   "UITrackingRunLoopMode",
 ];
 
@@ -74,17 +75,16 @@ const CONTENT_SIZES = {
   ExtraLarge: "XL",
   ExtraExtraLarge: "XXL",
   ExtraExtraExtraLarge: "XXXL",
+  AccessibilityMedium: "AccessibilityM",
+  AccessibilityLarge: "AccessibilityL",
+  AccessibilityExtraLarge: "AccessibilityXL",
+  AccessibilityExtraExtraLarge: "AccessibilityXXL",
+  AccessibilityExtraExtraExtraLarge: "AccessibilityXXXL",
 };
 
 /** `UIAccessibilityTraits`, from bit 0 up. */
 const TRAITS =
   "Button Link Image Selected PlaysSound KeyboardKey StaticText SummaryElement NotEnabled UpdatesFrequently SearchField StartsMediaSession Adjustable AllowsDirectInteraction CausesPageTurn TabBar Header";
-
-function variables<T>(type: CType<T>, values: Readonly<Record<string, T>>): Exports {
-  return Object.fromEntries(
-    Object.entries(values).map(([name, value]) => [name, hostVariable(type, () => value)]),
-  );
-}
 
 export const uikitConstants: Exports = {
   ...stringConstants(NAMES),
@@ -131,7 +131,7 @@ export const uikitConstants: Exports = {
   ...each(
     spelled(
       "UIAccessibility",
-      "IsVoiceOverRunning IsSwitchControlRunning IsReduceMotionEnabled IsReduceTransparencyEnabled IsBoldTextEnabled IsInvertColorsEnabled IsGrayscaleEnabled IsGuidedAccessEnabled IsClosedCaptioningEnabled IsMonoAudioEnabled DarkerSystemColorsEnabled",
+      "IsVoiceOverRunning IsSwitchControlRunning IsReduceMotionEnabled IsReduceTransparencyEnabled IsBoldTextEnabled IsInvertColorsEnabled IsGrayscaleEnabled IsGuidedAccessEnabled IsClosedCaptioningEnabled IsMonoAudioEnabled DarkerSystemColorsEnabled PrefersCrossFadeTransitions",
     ).join(" "),
     hostFunction([], bool, () => false),
   ),

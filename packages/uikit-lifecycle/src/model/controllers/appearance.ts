@@ -3,13 +3,14 @@ import {
   bool,
   type Guest,
   type GuestTask,
+  guestState,
   instanceState,
   type Methods,
   method,
   none,
   objcRuntime,
 } from "@premain/phase/guest";
-import { ask, callBack, constant, noEffect, send } from "../support/messages.ts";
+import { ask, callBack, constant, noEffect, send, tell } from "../support/messages.ts";
 import { each } from "../support/properties.ts";
 import { afterCommit, needLayout, viewLinks } from "../views/view-state.ts";
 import { controller, controllerLinks } from "./controller-state.ts";
@@ -23,6 +24,8 @@ const transitionOf = instanceState(() => ({
   isManual: false,
   owesIsAppearing: false,
 }));
+
+const transitions = guestState((): { leaving?: Address[] } => ({}));
 
 function* begin(guest: Guest, self: Address, appears: boolean, animated: boolean): GuestTask {
   const transition = transitionOf(guest, self);
@@ -84,7 +87,25 @@ export function* viewWillMoveToWindow(guest: Guest, view: Address, window: Addre
 
 export function* viewDidLeaveWindow(guest: Guest, view: Address): GuestTask {
   const self = yield* automaticController(guest, view);
-  if (self !== 0) yield* end(guest, self);
+  if (self === 0) return;
+  const { leaving } = transitions(guest);
+  if (leaving) leaving.push(objcRuntime(guest).retain(self));
+  else yield* end(guest, self);
+}
+
+/** Takes a view off screen as part of a transition. Gives the task that tells its controllers that it has gone. */
+export function* beginLeaving(guest: Guest, view: Address): GuestTask<() => GuestTask> {
+  const outer = transitions(guest).leaving;
+  const leaving: Address[] = [];
+  transitions(guest).leaving = leaving;
+  yield* tell(guest, view, "removeFromSuperview");
+  transitions(guest).leaving = outer;
+  return function* () {
+    for (const self of leaving) {
+      yield* end(guest, self);
+      yield* objcRuntime(guest).release(self);
+    }
+  };
 }
 
 export const appearanceTransitionMethods = (): Methods => ({

@@ -30,7 +30,16 @@ import { decodeItems, modelClass } from "../support/model-class.ts";
 import { objectList } from "../support/object-list.ts";
 import { each } from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
-import { createView, needLayout, place, view, viewFrame, viewLinks } from "../views/view-state.ts";
+import {
+  afterCommit,
+  createView,
+  needLayout,
+  place,
+  view,
+  viewFrame,
+  viewLinks,
+} from "../views/view-state.ts";
+import { beginLeaving } from "./appearance.ts";
 import { children, controller, controllerLineage, controllerLinks } from "./controller-state.ts";
 import { useView } from "./view-loading.ts";
 
@@ -115,7 +124,8 @@ export function* showPanes(guest: Guest, self: Address, panes: readonly Pane[]):
   for (const { child } of wanted) yield* ask(guest, child, "view");
   for (const old of leaving) {
     const oldView = controller.viewIfLoaded(guest, old);
-    if (view.superview(guest, oldView) === container) yield* tell(guest, oldView, "removeFromSuperview");
+    if (view.superview(guest, oldView) === container)
+      afterCommit(guest).push(yield* beginLeaving(guest, oldView));
   }
   for (const [index, pane] of wanted.entries()) {
     const childView = controller.viewIfLoaded(guest, pane.child);

@@ -26,6 +26,7 @@ import {
 import { each, integer, properties } from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
 import { afterCommit, boundsOf, place, windowOf } from "../views/view-state.ts";
+import { beginLeaving } from "./appearance.ts";
 import { controller, controllerLineage, controllerLinks } from "./controller-state.ts";
 
 const Style = { automatic: -2, fullScreen: 0, pageSheet: 1 } as const;
@@ -71,10 +72,11 @@ function* present(
   controllerLinks.presenting.set(guest, presented, presenter);
   const presentedView = yield* ask(guest, presented, "view");
   yield* place(guest, presentedView, boundsOf(guest, window));
-  yield* insertSubview(guest, window, presentedView);
+
   const coversAll = (yield* send(guest, presented, "modalPresentationStyle", [], long)) === Style.fullScreen;
-  if (coversAll) yield* tell(guest, presenterView, "removeFromSuperview");
-  afterCommit(guest).push(yield* completionOf(guest, completion));
+  const finishLeaving = yield* beginLeaving(guest, coversAll ? presenterView : 0);
+  yield* insertSubview(guest, window, presentedView);
+  afterCommit(guest).push(finishLeaving, yield* completionOf(guest, completion));
 }
 
 /** Dismisses what this controller presents, or else the controller itself, with everything above it. */
@@ -86,11 +88,12 @@ function* dismiss(guest: Guest, self: Address, _animated: boolean, completion = 
     stack.push(hold(guest, next));
   const views = stack.map((member) => controller.viewIfLoaded(guest, member));
   const window = windowOf(guest, views.at(-1) ?? 0);
+  const endings: (() => GuestTask)[] = [];
+  for (const dismissed of views.slice(1).reverse()) endings.push(yield* beginLeaving(guest, dismissed));
   if (window !== 0 && windowOf(guest, views[0]) === 0) yield* insertSubview(guest, window, views[0]);
-  for (const dismissed of views.slice(1).reverse()) yield* tell(guest, dismissed, "removeFromSuperview");
   for (const member of stack) controllerLinks.presented.set(guest, member, 0);
   for (const member of stack.slice(1)) controllerLinks.presenting.set(guest, member, 0);
-  afterCommit(guest).push(yield* completionOf(guest, completion));
+  afterCommit(guest).push(...endings, yield* completionOf(guest, completion));
 }
 
 function* show(guest: Guest, self: Address, shown: Address): GuestTask {
@@ -118,6 +121,12 @@ export const presentationMethods = (): Methods => ({
   "-dismissViewControllerAnimated:completion:": method([bool, block], none, dismiss),
   "-dismissModalViewControllerAnimated:": method([bool], none, dismiss),
   "-showViewController:sender:": method([id, id], none, show),
+  "-showDetailViewController:sender:": method([id, id], none, function* (guest, self, shown, sender) {
+    const split = yield* ask(guest, self, "splitViewController");
+    yield* split === 0
+      ? show(guest, self, shown)
+      : tell(guest, split, "showDetailViewController:sender:", shown, sender);
+  }),
   ...each("-presentedViewController -modalViewController", method([], id, presentedBy)),
   "-presentingViewController": method([], id, presenterOf),
   "-setModalPresentationStyle:": method([long], none, stored.modalPresentationStyle.set),

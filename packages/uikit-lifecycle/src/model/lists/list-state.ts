@@ -17,7 +17,7 @@ import {
 import { screenBounds } from "../application/device.ts";
 import { isEmpty } from "../graphics/geometry.ts";
 import { checkLimit } from "../support/limits.ts";
-import { assume, callBack, callOptional, completionOf, runBlock, tell } from "../support/messages.ts";
+import { assume, callOptional, callRequired, completionOf, runBlock, tell } from "../support/messages.ts";
 import { properties, weak } from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
 import { afterCommit, boundsOf, isConstrained, needLayout, place, view } from "../views/view-state.ts";
@@ -64,7 +64,7 @@ export function* itemCounts(guest: Guest, self: Address): GuestTask<readonly num
   checkLimit("sections in a list", sections);
   while (counts.length < sections)
     counts.push(
-      Math.max(0, yield* callBack(guest, source, itemsSelector, [id, long], long, self, counts.length)),
+      Math.max(0, yield* callRequired(guest, source, itemsSelector, [id, long], long, self, counts.length)),
     );
   return counts;
 }

@@ -13,8 +13,8 @@ import { keepBelowBars, scroll } from "../controls/content-views.ts";
 import { maxY, minY, rect } from "../graphics/geometry.ts";
 import {
   ask,
-  callBack,
   callOptional,
+  callRequired,
   create,
   identify,
   notify,
@@ -104,7 +104,7 @@ function* tileRow(
     position,
     asked !== undefined && asked >= 0 ? asked : usualHeight,
     function* () {
-      const given = yield* callBack(
+      const given = yield* callRequired(
         guest,
         source,
         "tableView:cellForRowAtIndexPath:",

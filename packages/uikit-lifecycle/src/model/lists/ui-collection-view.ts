@@ -17,6 +17,7 @@ import { intersects, sameSize, ZERO_SIZE } from "../graphics/geometry.ts";
 import {
   ask,
   callBack,
+  callRequired,
   noEffect,
   notify,
   optionalText,
@@ -70,7 +71,7 @@ function* showElement(guest: Guest, self: Address, element: Address, shown: Set<
   const subject = kind === CELL ? [path] : [kindString, path];
   shown.add(tileKey(kind, position));
   const added = yield* showTile(guest, self, kind, position, attributes.frame(guest, element), function* () {
-    const given = yield* callBack(
+    const given = yield* callRequired(
       guest,
       list.dataSource(guest, self),
       selector,

@@ -64,6 +64,10 @@ export class Instantiation {
     return this.#open.at(-1)?.fields.get(key);
   }
 
+  placeholder(name: string): Address {
+    return this.#externals.get(name) ?? 0;
+  }
+
   *objectFor(value: NibValue | undefined): GuestTask<Address> {
     if (value === undefined || value === null) return 0;
     if (!isNibObject(value)) return foundation(this.#guest).fromPlain(value);
@@ -127,7 +131,7 @@ export class Instantiation {
           objects.string(textField(object, "NSString")),
         );
       case PROXY_CLASS:
-        return this.#externals.get(textField(object, "UIProxiedObjectIdentifier")) ?? 0;
+        return this.placeholder(textField(object, "UIProxiedObjectIdentifier"));
       default:
         return yield* this.#initialize(object);
     }
@@ -176,6 +180,11 @@ export class Instantiation {
 }
 
 const decoderState = instanceState((): { instantiation?: Instantiation } => ({}));
+
+/** What a placeholder stands for, in the nib that a coder is decoding. */
+export function placeholderIn(guest: Guest, coder: Address, name: string): Address {
+  return decoderState(guest, coder).instantiation?.placeholder(name) ?? 0;
+}
 
 function* fieldOf(guest: Guest, self: Address, key: Address): GuestTask<NibValue | undefined> {
   return decoderState(guest, self).instantiation?.field(yield* foundation(guest).textOf(key));

@@ -7,6 +7,7 @@ import {
   type Guest,
   type GuestTask,
   id,
+  long,
   type Methods,
   method,
   none,
@@ -26,12 +27,24 @@ import {
   raiseInvalidArgument,
   send,
   tell,
+  tellValue,
 } from "../support/messages.ts";
 import { modelClass, plainSubclasses } from "../support/model-class.ts";
-import { copied, each, initWith, properties, readOnly, retained, weak } from "../support/properties.ts";
+import {
+  copied,
+  each,
+  initWith,
+  integer,
+  properties,
+  readOnly,
+  retained,
+  text,
+  weak,
+} from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
 import { Autoresizing, boundsOf, place, view } from "../views/view-state.ts";
 
+const AUTOMATIC_STYLE = -2;
 const EMBED = "UIStoryboardEmbedSegueTemplate";
 
 /** How a storyboard describes a segue that has not happened yet. */
@@ -39,6 +52,8 @@ const template = properties({
   identifier: copied("UIIdentifier"),
   destinationIdentifier: copied("UIDestinationViewControllerIdentifier"),
   segueClassName: copied("UISegueClassName"),
+  actionName: text("showViewController:sender:", "UIActionName"),
+  presentationStyle: integer(AUTOMATIC_STYLE, "UIModalPresentationStyle"),
   viewController: weak(),
   containerView: weak(),
 });
@@ -72,9 +87,23 @@ function* perform(guest: Guest, self: Address): GuestTask {
       return yield* embed(guest, source, destination, template.containerView(guest, described));
     case "Show":
     case "Push":
-      return yield* tell(guest, source, "showViewController:sender:", destination, 0);
+      return yield* tell(
+        guest,
+        source,
+        yield* foundation(guest).textOf(yield* ask(guest, described, "actionName")),
+        destination,
+        0,
+      );
     case "Modal":
     case "Presentation":
+      if (template.presentationStyle(guest, described) !== AUTOMATIC_STYLE)
+        yield* tellValue(
+          guest,
+          destination,
+          "setModalPresentationStyle:",
+          long,
+          template.presentationStyle(guest, described),
+        );
       return yield* send(
         guest,
         source,

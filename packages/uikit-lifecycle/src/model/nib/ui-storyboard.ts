@@ -2,6 +2,7 @@ import {
   type Bundle,
   isPlistError,
   type PlistDictionary,
+  type PlistValue,
   stringAt,
   valueAt,
 } from "@premain/app-bundle/plist";
@@ -15,15 +16,27 @@ import {
   id,
   instanceState,
   method,
-  unmodelled,
 } from "@premain/phase/guest";
 import { missingInterfaceMessage } from "../../plan/missing-interfaces.ts";
 import { bundleAt } from "../application/device.ts";
 import { bundleOf, coderBundle } from "../resources/named-assets.ts";
-import { hold, identify, newObject, raiseInconsistency, raiseInvalidArgument } from "../support/messages.ts";
-import { modelClass } from "../support/model-class.ts";
+import {
+  ask,
+  classFor,
+  hold,
+  identify,
+  newObject,
+  optionalString,
+  raiseInconsistency,
+  raiseInvalidArgument,
+  replaceSelf,
+} from "../support/messages.ts";
+import { decodeObject, modelClass } from "../support/model-class.ts";
 import { copied, properties, readOnly, retained } from "../support/properties.ts";
+import { placeholderIn } from "./nib-decoder.ts";
 import { instantiateNib, type Nib, readNibAt } from "./nib-loading.ts";
+
+const STORYBOARD_PLACEHOLDER = "UIStoryboardPlaceholder";
 
 /** A compiled storyboard is a folder of nibs, with an `Info.plist` that lists its scenes. */
 const storyboardState = instanceState(() => ({ path: "" }));
@@ -50,25 +63,58 @@ export function* storyboardNib(guest: Guest, self: Address, name: string): Guest
   return readNibAt(guest, path, coderBundle(guest, self));
 }
 
+/** A scene that stands for one in another storyboard, which may be in another bundle. */
+function* followReference(guest: Guest, self: Address, reference: PlistValue): GuestTask<Address> {
+  const field = (name: string): Address => optionalString(guest, stringAt(reference, `UIReferenced${name}`));
+  const bundle = field("BundleIdentifier")
+    ? yield* ask(guest, classFor(guest, "NSBundle"), "bundleWithIdentifier:", field("BundleIdentifier"))
+    : coderBundle(guest, self);
+  const other = yield* ask(
+    guest,
+    classFor(guest, "UIStoryboard"),
+    "storyboardWithName:bundle:",
+    field("StoryboardName"),
+    bundle,
+  );
+  const identifier = field("ControllerIdentifier");
+  return yield* identifier
+    ? ask(guest, other, "instantiateViewControllerWithIdentifier:", identifier)
+    : ask(guest, other, "instantiateInitialViewController");
+}
+
 function* instantiateScene(guest: Guest, self: Address, identifier: string): GuestTask<Address> {
   const index = indexOf(guest, self);
-  const nibName = stringAt(index, "UIViewControllerIdentifiersToNibNames", identifier);
-  if (nibName === undefined) {
-    if (valueAt(index, "UIViewControllerIdentifiersToExternalStoryboardReferences", identifier))
-      unmodelled("a reference from one storyboard to another");
-    return yield* raiseInvalidArgument(
+  const reference = valueAt(index, "UIViewControllerIdentifiersToExternalStoryboardReferences", identifier);
+  if (reference !== undefined) return yield* followReference(guest, self, reference);
+  const nibName =
+    stringAt(index, "UIViewControllerIdentifiersToNibNames", identifier) ??
+    (yield* raiseInvalidArgument(
       guest,
       `Storyboard (${identify(guest, self)}) doesn't contain a view controller with identifier '${identifier}'`,
-    );
-  }
+    ));
   const owner = newObject(guest, "UIStoryboardScene");
-  const externals = yield* foundation(guest).dictionary([["UIStoryboardPlaceholder", self]]);
+  const externals = yield* foundation(guest).dictionary([[STORYBOARD_PLACEHOLDER, self]]);
   yield* instantiateNib(guest, yield* storyboardNib(guest, self, nibName), owner, externals);
   return hold(guest, scene.sceneViewController(guest, owner));
 }
 
 export const storyboardClasses: readonly ClassModel[] = [
   modelClass("UIStoryboardScene", "NSObject", { properties: scene }),
+  // A container holds one of these in place of a child that is in another storyboard.
+  modelClass("UIStoryboardViewControllerPlaceholder", "NSObject", {
+    methods: () => ({
+      "-initWithCoder:": method([id], id, function* (guest, self, coder) {
+        const identifier = yield* foundation(guest).textOf(
+          yield* decodeObject(guest, coder, "UIStoryboardIdentifier"),
+        );
+        return yield* replaceSelf(
+          guest,
+          self,
+          yield* instantiateScene(guest, placeholderIn(guest, coder, STORYBOARD_PLACEHOLDER), identifier),
+        );
+      }),
+    }),
+  }),
   modelClass("UIStoryboard", "NSObject", {
     properties: storyboard,
     methods: () => ({

@@ -26,7 +26,7 @@ import {
   transformRect,
 } from "../graphics/geometry.ts";
 import { boxingMethods } from "../graphics/ui-geometry.ts";
-import { ask, callBack, classFor, constant, create, noEffect, notify, tell } from "../support/messages.ts";
+import { ask, callBack, classFor, create, noEffect, notify, tell } from "../support/messages.ts";
 import { category, modelClass } from "../support/model-class.ts";
 import {
   copied,
@@ -164,16 +164,16 @@ const geometryMethods = (): Methods => ({
   ...conversionMethods("Layer", (_guest, self, other) => [self, other]),
 });
 
+const needDisplay = (guest: Guest, self: Address): void => layer.needsDisplay.set(guest, self, true);
+
 const updateMethods = (): Methods => ({
   "-setNeedsLayout": method([], none, (guest, self) => layer.needsLayout.set(guest, self, true)),
   "-layoutIfNeeded": method([], none, layoutTree),
   "-layoutSublayers": method([], none, (guest, self) =>
     notify(guest, layer.delegate(guest, self), "layoutSublayersOfLayer:", self),
   ),
-  ...each(
-    "-setNeedsDisplay -setNeedsDisplayInRect:",
-    method([], none, (guest, self) => layer.needsDisplay.set(guest, self, true)),
-  ),
+  "-setNeedsDisplay": method([], none, needDisplay),
+  "-setNeedsDisplayInRect:": method([cgRect], none, needDisplay),
   "-displayIfNeeded": method([], none, displayIfNeeded),
   "-display": method([], none, function* (guest, self) {
     const delegate = layer.delegate(guest, self);
@@ -200,10 +200,14 @@ const caLayer = modelClass("CALayer", "NSObject", {
   properties: { ...layer, ...appearance, ...mediaTiming },
   methods: () => ({
     "+layer": method([], id, (guest, cls) => create(guest, cls)),
-    "+needsDisplayForKey:": constant(bool, false),
-    ...each("+defaultValueForKey: +defaultActionForKey: -actionForKey:", constant(id, 0)),
+    "+needsDisplayForKey:": method([id], bool, () => false),
     ...each(
-      "-initWithLayer: -presentationLayer -modelLayer",
+      "+defaultValueForKey: +defaultActionForKey: -actionForKey:",
+      method([id], id, () => 0),
+    ),
+    "-initWithLayer:": method([id], id, (_guest, self) => self),
+    ...each(
+      "-presentationLayer -modelLayer",
       method([], id, (_guest, self) => self),
     ),
     "-valueForUndefinedKey:": method([id], id, (guest, self, key) =>

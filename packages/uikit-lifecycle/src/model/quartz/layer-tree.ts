@@ -47,6 +47,12 @@ export const layer = properties({
 });
 
 export const sublayers = objectList();
+const progress = properties({ isLayingOut: flag() });
+
+/** Apps rebuild their subviews in `layoutSubviews`, and that does not ask for layout again. */
+function sublayersChanged(guest: Guest, self: Address): void {
+  if (!progress.isLayingOut(guest, self)) layer.needsLayout.set(guest, self, true);
+}
 
 function anchorOffset(guest: Guest, self: Address): Point {
   const { size } = layer.bounds(guest, self);
@@ -119,7 +125,7 @@ export function detachLayer(guest: Guest, self: Address): void {
   if (parent === 0) return;
   sublayers.remove(guest, parent, self);
   layer.superlayer.set(guest, self, 0);
-  layer.needsLayout.set(guest, parent, true);
+  sublayersChanged(guest, parent);
 }
 
 export function* attachLayer(guest: Guest, parent: Address, child: Address, index?: number): GuestTask {
@@ -132,16 +138,22 @@ export function* attachLayer(guest: Guest, parent: Address, child: Address, inde
   if (layer.superlayer(guest, child) !== parent) detachLayer(guest, child);
   sublayers.insert(guest, parent, child, index);
   layer.superlayer.set(guest, child, parent);
-  layer.needsLayout.set(guest, parent, true);
+  sublayersChanged(guest, parent);
 }
 
 /** Lays out each dirty layer from the top down, and gives the last of them, or 0. */
 function* layoutPass(guest: Guest, self: Address, depth: number): GuestTask<Address> {
   checkDepth(depth);
   let last = 0;
-  if (layer.needsLayout(guest, self)) {
+  // `layoutIfNeeded` from inside a layer's own layout does not start it again.
+  if (layer.needsLayout(guest, self) && !progress.isLayingOut(guest, self)) {
     layer.needsLayout.set(guest, self, false);
-    yield* callBack(guest, self, "layoutSublayers", [], none);
+    progress.isLayingOut.set(guest, self, true);
+    try {
+      yield* callBack(guest, self, "layoutSublayers", [], none);
+    } finally {
+      progress.isLayingOut.set(guest, self, false);
+    }
     last = self;
   }
   for (const child of sublayers.snapshot(guest, self))

@@ -14,6 +14,7 @@ import {
   method,
   none,
   objcRuntime,
+  sel,
 } from "@premain/phase/guest";
 
 export function send<const P extends CTypes, R>(
@@ -99,6 +100,25 @@ export function* callOptional<const P extends CTypes, R>(
   ...args: Arguments<P>
 ): GuestTask<R | undefined> {
   if (!(yield* objcRuntime(guest).respondsTo(receiver, selector))) return undefined;
+  return yield* callBack(guest, receiver, selector, parameters, returns, ...args);
+}
+
+/** {@link callBack} for a protocol's required method. No system superclass has it, so its absence is the app's fault. */
+export function* callRequired<const P extends CTypes, R>(
+  guest: Guest,
+  receiver: Address,
+  selector: string,
+  parameters: P,
+  returns: CType<R>,
+  ...args: Arguments<P>
+): GuestTask<R> {
+  const objc = objcRuntime(guest);
+  const mayForward = (): boolean =>
+    ["forwardingTargetForSelector:", "forwardInvocation:"].some((hook) =>
+      appImplements(guest, receiver, hook),
+    );
+  if (receiver !== 0 && !(yield* objc.respondsTo(receiver, selector)) && !mayForward())
+    yield* tellValue(guest, receiver, "doesNotRecognizeSelector:", sel, objc.selector(selector));
   return yield* callBack(guest, receiver, selector, parameters, returns, ...args);
 }
 
