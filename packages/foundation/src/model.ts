@@ -31,6 +31,9 @@ import { requestsPart } from "./network/requests.ts";
 import { sessionPart } from "./network/session.ts";
 import { urlPart } from "./network/url.ts";
 import { urlComponentsPart } from "./network/url-components.ts";
+import { comparisonPart } from "./predicates/comparison.ts";
+import { expressionPart } from "./predicates/expression.ts";
+import { predicatePart } from "./predicates/predicate.ts";
 import { cfBasePart } from "./runtime/cf-base.ts";
 import { errorPart } from "./runtime/error.ts";
 import {
@@ -43,6 +46,7 @@ import { functionsPart } from "./runtime/functions.ts";
 import { forwardAsInvocation, invocationPart } from "./runtime/invocation.ts";
 import { keyValueCodingPart } from "./runtime/key-value-coding.ts";
 import { keyValueObservingPart } from "./runtime/key-value-observing.ts";
+import { mutableArrayProxyPart } from "./runtime/mutable-array-proxy.ts";
 import { notificationsPart } from "./runtime/notifications.ts";
 import { proxyPart } from "./runtime/proxy.ts";
 import { coderPart } from "./serialization/coder.ts";
@@ -68,6 +72,7 @@ import { fileContentsPart } from "./system/file-contents.ts";
 import { fileHandlePart } from "./system/file-handle.ts";
 import { fileManagerPart } from "./system/file-manager.ts";
 import { processInfoPart } from "./system/process-info.ts";
+import { streamsPart } from "./system/streams.ts";
 import { userDefaultsPart } from "./system/user-defaults.ts";
 import { dataPart } from "./values/data.ts";
 import { numberPart } from "./values/number.ts";
@@ -135,6 +140,11 @@ const PARTS: readonly Part[] = [
   urlComponentsPart,
   requestsPart,
   sessionPart,
+  expressionPart,
+  comparisonPart,
+  predicatePart,
+  mutableArrayProxyPart,
+  streamsPart,
 ];
 
 function guardClass(cls: ClassModel): ClassModel {

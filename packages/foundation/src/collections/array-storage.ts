@@ -92,8 +92,9 @@ export function* spliceStored(
   const { items, ownership } = arrayState(guest, array);
   const removed = sliceItems(items, range);
   const held = yield* mapEach(added, (item) => ownership.acquire(guest, item));
-  const tail = items.splice(range.location).slice(range.length);
-  for (const item of [...held, ...tail]) items.push(item);
+  // A call takes only so many arguments.
+  if (held.length < 1000) items.splice(range.location, range.length, ...held);
+  else for (const item of held.concat(items.splice(range.location).slice(range.length))) items.push(item);
   countMutation(guest, array);
   for (const item of removed) yield* ownership.relinquish(guest, item);
 }

@@ -241,7 +241,11 @@ export function editing<const P extends CTypes>(
   edit: (guest: Guest, items: Address[], ...args: Arguments<P>) => Address[] | GuestTask<Address[]>,
 ): HostFunction {
   return method(parameters, none, function* (guest, self, ...args) {
-    yield* replaceItems(guest, self, yield* resultOf(edit(guest, yield* itemsOf(guest, self), ...args)));
+    const before = yield* itemsOf(guest, self);
+    const after = yield* resultOf(edit(guest, before, ...args));
+    // An edit that changes nothing is allowed in the middle of an enumeration.
+    if (after.length !== before.length || after.some((item, index) => item !== before[index]))
+      yield* replaceItems(guest, self, after);
   });
 }
 

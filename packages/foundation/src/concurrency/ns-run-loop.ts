@@ -254,6 +254,9 @@ function portMethods(): Methods {
     "-init": method([], id, (guest, self) =>
       attachItem(guest, self, { kind: "source", repeats: true, perform: () => immediately(() => {}) }),
     ),
+    "-removeFromRunLoop:forMode:": method([id, id], none, (guest, self, loop, mode) =>
+      tell(guest, loop, "removePort:forMode:", self, mode),
+    ),
     "-scheduleInRunLoop:forMode:": method([id, id], none, (guest, self, loop, mode) =>
       tell(guest, loop, "addPort:forMode:", self, mode),
     ),

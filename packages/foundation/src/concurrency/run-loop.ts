@@ -102,6 +102,12 @@ export class RunLoop {
     if (item.kind === "timer") this.rearm();
   }
 
+  /** Adds a source that fires once, in the next pass. */
+  post(callout: Pick<LoopItem, "perform" | "dispose">, modes: Iterable<string>): void {
+    this.add(loopItem({ kind: "source", signalled: true, ...callout }), modes);
+    this.wake();
+  }
+
   /** Without a mode, from all of them. */
   *remove(item: LoopItem, mode?: string): GuestTask {
     const modes = this.#items.get(item);

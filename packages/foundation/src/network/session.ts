@@ -26,11 +26,12 @@ import {
 } from "@premain/phase/guest";
 import { emptyArray, newArray } from "../collections/array-storage.ts";
 import { itemsOf } from "../collections/enumeration.ts";
+import { loopOf } from "../concurrency/cf-run-loop.ts";
 import { enqueueWork } from "../concurrency/operations.ts";
-import { DEFAULT_MODE, loopItem, runLoopOf } from "../concurrency/run-loop.ts";
+import { DEFAULT_MODE, runLoopOf } from "../concurrency/run-loop.ts";
 import { makeError } from "../runtime/error.ts";
 import { notifying } from "../runtime/key-value-observing.ts";
-import { textFrom } from "../strings/string-storage.ts";
+import { optionalText, textFrom } from "../strings/string-storage.ts";
 import { storeOut } from "../support/buffers.ts";
 import { required } from "../support/failure.ts";
 import { ask, callBlock, forwardsTo, send, tell, tellIfHandled } from "../support/messages.ts";
@@ -322,7 +323,13 @@ function configurationMethods(): Methods {
 }
 
 const connection = properties({ originalRequest: copied });
-const connectionState = properties({ delegate: strong, queue: strong, started: scalar(bool, false) });
+const connectionState = properties({
+  delegate: strong,
+  queue: strong,
+  loop: strong,
+  mode: copied,
+  started: scalar(bool, false),
+});
 
 function connectionMethods(): Methods {
   function* initialize(
@@ -342,6 +349,9 @@ function connectionMethods(): Methods {
     "-currentRequest": forwardsTo("originalRequest", [], id),
     "-initWithRequest:delegate:": method([id, id], id, initialize),
     "-initWithRequest:delegate:startImmediately:": method([id, id, bool], id, initialize),
+    "-scheduleInRunLoop:forMode:": method([id, id], id, (guest, self, loop, mode) =>
+      connectionState.assign(guest, self, { loop, mode }),
+    ),
     "-setDelegateQueue:": method([id], id, (guest, self, queue) =>
       connectionState.assign(guest, self, { queue }),
     ),
@@ -361,9 +371,10 @@ function connectionMethods(): Methods {
         yield* connectionState.assign(guest, self, { delegate: 0 });
         for (const object of [error, self]) yield* release(guest, object);
       }
-      const { queue } = connectionState(guest, self);
+      const { queue, loop, mode } = connectionState(guest, self);
+      const runLoop = loop === 0 ? runLoopOf(guest) : loopOf(guest, loop);
       if (queue) yield* enqueueWork(guest, queue, perform);
-      else runLoopOf(guest).add(loopItem({ kind: "source", signalled: true, perform }), [DEFAULT_MODE]);
+      else runLoop.post({ perform }, [(yield* optionalText(guest, mode)) ?? DEFAULT_MODE]);
     }),
     "+sendSynchronousRequest:returningResponse:error:": method(
       [id, ptr, ptr],

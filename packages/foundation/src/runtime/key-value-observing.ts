@@ -34,11 +34,18 @@ import { nullObject } from "../values/value.ts";
 import { findAccessor, setterNames, splitKeyPath, valueForKey, valueForKeyPath } from "./key-value-coding.ts";
 
 const Option = { new: 1, old: 2, initial: 4, prior: 8 } as const;
-const SETTING = 1;
+/** `NSKeyValueChange`. */
+export const Change = { setting: 1, insertion: 2, removal: 3, replacement: 4 } as const;
 const SUBCLASS_PREFIX = "NSKVONotifying_";
 
+/** A change to some members of an ordered collection. */
+interface IndexedChange {
+  readonly kind: number;
+  readonly indexes: Address;
+}
+
 interface Listener {
-  will(): GuestTask;
+  will(indexed?: IndexedChange): GuestTask;
   did(): GuestTask;
 }
 
@@ -56,12 +63,12 @@ const observed = instanceState(() => ({
   observations: [] as Observation[],
 }));
 
-export function* willChange(guest: Guest, object: Address, key: string): GuestTask {
+function* willChange(guest: Guest, object: Address, key: string, indexed?: IndexedChange): GuestTask {
   const state = peek(guest, observed, object);
   // The newest observer hears first.
   const listeners = [...(state?.listeners.get(key) ?? [])].reverse();
   state?.pending.set(key, [...(state.pending.get(key) ?? []), listeners]);
-  for (const listener of listeners) yield* listener.will();
+  for (const listener of listeners) yield* listener.will(indexed);
 }
 
 export function* didChange(guest: Guest, object: Address, key: string): GuestTask {
@@ -190,7 +197,7 @@ function* watch(
       stopRest = yield* watch(guest, yield* valueForKey(guest, object, key), rest, listener);
   }
   const link: Listener = {
-    will: listener.will,
+    will: (indexed) => listener.will(rest === undefined && seen.length === 0 ? indexed : undefined),
     *did() {
       yield* followRest();
       yield* listener.did();
@@ -224,13 +231,20 @@ function* addObserver(
   context: bigint,
 ): GuestTask {
   const target = weakly(guest, observer);
-  const oldValues: Address[] = [];
-  function* current(option: number): GuestTask<Address> {
-    return options & option
-      ? keepAlive(guest, (yield* valueForKeyPath(guest, self, path)) || nullObject(guest))
-      : 0;
+  const underWay: { old: Address; indexed?: IndexedChange }[] = [];
+  function* current(option: number, indexed?: IndexedChange): GuestTask<Address> {
+    // An insertion has no old members, and a removal no new ones.
+    if (!(options & option) || indexed?.kind === (option === Option.old ? Change.insertion : Change.removal))
+      return 0;
+    const value = yield* valueForKeyPath(guest, self, path);
+    return indexed
+      ? yield* send(guest, value, "objectsAtIndexes:", indexed.indexes)
+      : keepAlive(guest, value || nullObject(guest));
   }
-  const report = (change: Record<string, Address>): GuestTask =>
+  const report = (
+    values: Record<string, Address>,
+    { kind, indexes }: IndexedChange = { kind: Change.setting, indexes: 0 },
+  ): GuestTask =>
     objcRuntime(guest).send(
       target(),
       "observeValueForKeyPath:ofObject:change:context:",
@@ -238,19 +252,21 @@ function* addObserver(
       none,
       constantString(guest, path),
       self,
-      makeInfo(guest, { kind: makeNumber(guest, SETTING), ...change }),
+      makeInfo(guest, { kind: makeNumber(guest, kind), indexes, ...values }),
       context,
     );
+  /** A setter that carries out an indexed change is not reported as well. */
+  const isCovered = (): boolean => underWay.some(({ indexed }) => indexed);
   const listener: Listener = {
-    *will() {
-      const old = yield* current(Option.old);
-      if (oldValues.push(old) === 1 && options & Option.prior)
-        yield* report({ old, notificationIsPrior: makeNumber(guest, true) });
+    *will(indexed) {
+      const old = yield* current(Option.old, indexed);
+      if (options & Option.prior && !isCovered())
+        yield* report({ old, notificationIsPrior: makeNumber(guest, true) }, indexed);
+      underWay.push({ old, indexed });
     },
     *did() {
-      // Changes nest when a setter also sends the messages itself. Only the outermost is reported.
-      const old = oldValues.pop() ?? 0;
-      if (oldValues.length === 0) yield* report({ new: yield* current(Option.new), old });
+      const { old = 0, indexed } = underWay.pop() ?? {};
+      if (!isCovered()) yield* report({ new: yield* current(Option.new, indexed), old }, indexed);
     },
   };
   observed(guest, self).observations.push({
@@ -289,6 +305,16 @@ function observingMethods(): Methods {
     "-removeObserver:forKeyPath:": textMethod([id, nsString], none, removeObserver),
     "-removeObserver:forKeyPath:context:": textMethod([id, nsString, uint64], none, removeObserver),
     "-willChangeValueForKey:": textMethod([nsString], none, willChange),
+    "-willChange:valuesAtIndexes:forKey:": textMethod(
+      [sizeT, id, nsString],
+      none,
+      (guest, self, kind, indexes, key) => willChange(guest, self, key, { kind, indexes }),
+    ),
+    "-didChange:valuesAtIndexes:forKey:": textMethod(
+      [sizeT, id, nsString],
+      none,
+      (guest, self, _kind, _indexes, key) => didChange(guest, self, key),
+    ),
     "-didChangeValueForKey:": textMethod([nsString], none, didChange),
     "-observeValueForKeyPath:ofObject:change:context:": textMethod([nsString], none, (guest, self, path) =>
       failVerbatim(

@@ -2,6 +2,9 @@ import {
   type Address,
   bool,
   type CType,
+  cgPoint,
+  cgRect,
+  cgSize,
   double,
   float,
   type Guest,
@@ -13,19 +16,32 @@ import {
   type Methods,
   method,
   none,
+  nsRange,
   objcClass,
   objcRuntime,
+  unmodelled,
 } from "@premain/phase/guest";
 import { itemsOf } from "../collections/enumeration.ts";
 import { initializeList } from "../collections/sequence.ts";
 import { timeOf } from "../dates/date.ts";
 import { valueForKey } from "../runtime/key-value-coding.ts";
-import { constantString, stringState } from "../strings/string-storage.ts";
+import { constantString, makeString, stringState, textOf } from "../strings/string-storage.ts";
+import { decodeValue } from "../support/buffers.ts";
 import { forwardsTo, mapEach, send, sendFor, tell } from "../support/messages.ts";
-import { abstractMethods, classNamed, classNameOf, isKind, peek, singleton } from "../support/objects.ts";
+import {
+  abstractMethods,
+  classNamed,
+  classNameOf,
+  isKind,
+  peek,
+  release,
+  retain,
+  singleton,
+} from "../support/objects.ts";
 import { aliases, constant, type Part, tableOf } from "../support/part.ts";
 import { dataState, makeData } from "../values/data-storage.ts";
 import { makeNumber, numberOf } from "../values/number.ts";
+import { box, boxedContents, formatGeometry, makeValue } from "../values/value.ts";
 
 /** `NSCoder`, and how Foundation's own classes archive themselves, with the keys that Apple's use. */
 
@@ -123,6 +139,14 @@ function objectFields(
 
 const [GET_INLINE, PUT_INLINE] = ["_decodePropertyListForKey:", "_encodePropertyList:forKey:"];
 
+/** The kinds of `NSValue` that an archive can hold, from 1. */
+const GEOMETRY = [
+  ["NS.pointval", cgPoint],
+  ["NS.sizeval", cgSize],
+  ["NS.rectval", cgRect],
+] as const;
+const RANGE_KIND = 4;
+
 const CODINGS: Readonly<Record<string, Coding>> = {
   NSString: objectFields("initWithString:", { "NS.string": "self" }, GET_INLINE, PUT_INLINE),
   NSData: objectFields("initWithData:", { "NS.data": "self" }, GET_INLINE, PUT_INLINE),
@@ -169,6 +193,44 @@ const CODINGS: Readonly<Record<string, Coding>> = {
         [double],
         id,
         yield* numberOf(guest, yield* get("NS.time", GET_INLINE)),
+      );
+    },
+  },
+  NSValue: {
+    *encode(guest, self, { put }) {
+      const { encoding, bytes } = yield* boxedContents(guest, self);
+      if (encoding === nsRange.encoding) {
+        yield* put("NS.special", makeNumber(guest, RANGE_KIND), PUT_INLINE);
+        for (const [name, value] of Object.entries(decodeValue(nsRange, bytes)))
+          yield* put(`NS.rangeval.${name}`, makeNumber(guest, value, "Q"));
+        return;
+      }
+      const kind = GEOMETRY.findIndex(([, type]) => type.encoding === encoding);
+      if (kind < 0) unmodelled(`archiving an NSValue of the type ${encoding}`);
+      yield* put("NS.special", makeNumber(guest, kind + 1), PUT_INLINE);
+      yield* put(GEOMETRY[kind][0], makeString(guest, formatGeometry(bytes)));
+    },
+    *decode(guest, self, { get }) {
+      yield* release(guest, self);
+      const kind = yield* numberOf(guest, yield* get("NS.special", GET_INLINE));
+      if (kind === RANGE_KIND) {
+        const [location, length] = yield* mapEach(
+          [yield* get("NS.rangeval.location"), yield* get("NS.rangeval.length")],
+          (number) => numberOf(guest, number),
+        );
+        return retain(guest, box(guest, nsRange, { location, length }));
+      }
+      const [key, { encoding, size }] =
+        GEOMETRY[kind - 1] ?? unmodelled(`an archived NSValue of the kind ${kind}`);
+      const numbers = (yield* textOf(guest, yield* get(key))).match(/[^{},\s]+/g) ?? [];
+      return retain(
+        guest,
+        makeValue(guest, {
+          encoding,
+          bytes: new Uint8Array(
+            Float64Array.from({ length: size / 8 }, (_, index) => Number(numbers[index] ?? 0)).buffer,
+          ),
+        }),
       );
     },
   },

@@ -21,6 +21,7 @@ import {
   unmodelled,
   varargs,
 } from "@premain/phase/guest";
+import { currentLocale, localeIdentifier, requireEnglish } from "../dates/locale.ts";
 import { cString, storeOut, viewBytes, writeBytes } from "../support/buffers.ts";
 import {
   checkRange,
@@ -32,10 +33,11 @@ import {
   OUT_OF_RANGE,
   required,
 } from "../support/failure.ts";
-import { sendFor } from "../support/messages.ts";
+import { send, sendFor } from "../support/messages.ts";
 import {
   abstractInitializer,
   abstractMethods,
+  autorelease,
   classNamed,
   clusterAllocation,
   discard,
@@ -111,6 +113,22 @@ function* fromFormat(guest: Guest, self: Address, format: Address, args: Address
   );
 }
 
+function* fromLocalizedFormat(
+  guest: Guest,
+  self: Address,
+  format: Address,
+  locale: Address,
+  args: Address,
+): GuestTask<Address> {
+  const pattern = yield* textOf(guest, required(format));
+  const text = yield* formatText(guest, pattern, args);
+  if (locale !== 0 && /%[\d$.+ #-]*[hlqz]*[dfiu]/.test(pattern)) {
+    requireEnglish(localeIdentifier(guest, locale), "a number in a format");
+    if (/(?<![.\d])\d{4}/.test(text)) unmodelled("grouping the digits of a number in a localized format");
+  }
+  return yield* initializeString(guest, self, text);
+}
+
 /** The `NoCopy` initializers copy, so they free at once what they are asked to free. */
 function* freeing(
   guest: Guest,
@@ -147,6 +165,8 @@ function initializers(): Methods {
       }),
       "-initWithFormat:": method([id, varargs], id, fromFormat),
       "-initWithFormat:arguments:": method([id, ptr], id, fromFormat),
+      "-initWithFormat:locale:": method([id, id, varargs], id, fromLocalizedFormat),
+      "-initWithFormat:locale:arguments:": method([id, id, ptr], id, fromLocalizedFormat),
       "-initWithUTF8String:": method([cString], id, fromCString),
       "-initWithCString:": method([cString], id, (guest, self, text) =>
         fromCString(guest, self, text, Encoding.macRoman),
@@ -319,10 +339,17 @@ function derivations(): Methods {
         return applyEdits(text, [[range, replacement]]);
       },
     ),
-    "+localizedStringWithFormat:": textMethod([nsString, varargs], nsString, (guest, _cls, format, args) => {
-      if (/%[^@%a-z]*[lqz]*[dfiu]/i.test(format))
-        unmodelled("+[NSString localizedStringWithFormat:] with a number");
-      return formatText(guest, format, args);
+    "+localizedStringWithFormat:": method([id, varargs], id, function* (guest, cls, format, args) {
+      return autorelease(
+        guest,
+        yield* fromLocalizedFormat(
+          guest,
+          yield* send(guest, cls, "alloc"),
+          format,
+          currentLocale(guest),
+          args,
+        ),
+      );
     }),
   };
 }

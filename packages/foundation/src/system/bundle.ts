@@ -30,8 +30,9 @@ import { postNotification } from "../runtime/notifications.ts";
 import { standardizePath } from "../strings/paths.ts";
 import { makeStrings } from "../strings/string-lists.ts";
 import { textOf } from "../strings/string-storage.ts";
-import { nsString, optionalString, textMethod } from "../strings/text-methods.ts";
-import { bridged, bridgedCopy, isEqual, send } from "../support/messages.ts";
+import { nsString, optionalString, textFunction, textMethod } from "../strings/text-methods.ts";
+import { withCString } from "../support/buffers.ts";
+import { bridged, bridgedCopy, callSystem, isEqual, send } from "../support/messages.ts";
 import { classNamed, newInstance, release } from "../support/objects.ts";
 import { aliases, type Part, tableOf } from "../support/part.ts";
 import { type HostValue, Mutability, makeObject, newObject } from "../values/plain.ts";
@@ -365,6 +366,19 @@ export const bundlePart: Part = {
     CFBundleGetIdentifier: bridged("bundleIdentifier", [], id),
     CFBundleGetInfoDictionary: bridged("infoDictionary", [], id),
     CFBundleGetValueForInfoDictionaryKey: bridged("objectForInfoDictionaryKey:", [id], id),
+    ...aliases(
+      "CFBundleGetFunctionPointerForName CFBundleGetDataPointerForName",
+      textFunction([id, nsString], ptr, function* (guest, bundle, name) {
+        const path = yield* executableOf(guest, bundle);
+        const handle =
+          path === undefined
+            ? 0
+            : yield* withCString(guest, path, (text) => callSystem(guest, ptr, "dlopen", text, 1));
+        return (
+          handle && (yield* withCString(guest, name, (text) => callSystem(guest, ptr, "dlsym", handle, text)))
+        );
+      }),
+    ),
     CFBundleLoadExecutable: bridged("load", [], bool),
     CFBundleCopyBundleURL: bridgedCopy("bundleURL"),
     CFBundleCopyExecutableURL: bridgedCopy("executableURL"),

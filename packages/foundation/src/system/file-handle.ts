@@ -14,10 +14,12 @@ import {
   none,
   ptr,
   sizeT,
+  uint8,
 } from "@premain/phase/guest";
-import { withBuffer, withCString } from "../support/buffers.ts";
+import { failureAsError } from "../runtime/error.ts";
+import { storeOut, withBuffer, withCString } from "../support/buffers.ts";
 import { fail } from "../support/failure.ts";
-import { callSystem, send, tell } from "../support/messages.ts";
+import { callSystem, resultOf, send, tell } from "../support/messages.ts";
 import { autorelease, deallocating, newInstance, singleton } from "../support/objects.ts";
 import { type Part, tableOf } from "../support/part.ts";
 import { bytesOf, newData } from "../values/data-storage.ts";
@@ -69,7 +71,7 @@ function* open(guest: Guest, location: Address, mode: number, out = 0): GuestTas
     : autorelease(guest, wrap(guest, newInstance(guest, "NSFileHandle"), descriptor, true));
 }
 
-function handleMethods(): Methods {
+function raisingMethods(): Methods {
   const calling = (name: string, parameters: readonly CType<number>[], ...extra: number[]): HostFunction =>
     method(parameters, long, (guest, self, ...words) => perform(guest, self, name, ...words, ...extra));
   return {
@@ -120,6 +122,49 @@ function handleMethods(): Methods {
         callSystem(guest, int, "close", handleState(guest, self).descriptor),
     ),
   };
+}
+
+/** Newer methods, by the older ones that they match. Each adds an `NSError **`, and two add one for their result. */
+const RETURNING_ERRORS: Readonly<Record<string, string>> = {
+  "-readDataToEndOfFileAndReturnError:": "-readDataToEndOfFile",
+  "-readDataUpToLength:error:": "-readDataOfLength:",
+  "-writeData:error:": "-writeData:",
+  "-getOffset:error:": "-offsetInFile",
+  "-seekToEndReturningOffset:error:": "-seekToEndOfFile",
+  "-seekToOffset:error:": "-seekToFileOffset:",
+  "-truncateAtOffset:error:": "-truncateFileAtOffset:",
+  "-synchronizeAndReturnError:": "-synchronizeFile",
+  "-closeAndReturnError:": "-closeFile",
+};
+
+function handleMethods(): Methods {
+  const older = raisingMethods();
+  const newer = tableOf(Object.entries(RETURNING_ERRORS), ([name, olderName]) => {
+    const [{ parameters, body }, givesData] = [older[olderName], name.startsWith("-read")];
+    function* attempt(guest: Guest, self: Address, words: number[]): GuestTask<number> {
+      const taken = parameters.length - 2;
+      const result = Number(yield* resultOf(body(guest, self, 0, ...words.slice(0, taken))));
+      if (words.length > taken) storeOut(guest, sizeT, words[taken], result);
+      return givesData ? result : 1;
+    }
+    return {
+      [name]: method(
+        name
+          .split(":")
+          .slice(1)
+          .map(() => ptr),
+        givesData ? id : uint8,
+        (guest, self, ...words) =>
+          failureAsError(
+            guest,
+            words[words.length - 1],
+            givesData ? 256 : 512,
+            attempt(guest, self, words.slice(0, -1)),
+          ),
+      ),
+    };
+  });
+  return { ...older, ...newer };
 }
 
 export const fileHandlePart: Part = {

@@ -4,6 +4,7 @@ import {
   bool,
   cLibrary,
   double,
+  GUEST_USER,
   type Guest,
   guestProcess,
   type HostFunction,
@@ -14,6 +15,7 @@ import {
   type Methods,
   method,
   none,
+  ptr,
   sizeT,
   stringConstants,
   struct,
@@ -134,6 +136,11 @@ export const processInfoPart: Part = {
     ]),
     NSHomeDirectory: textFunction([], nsString, (guest) => guestProcess(guest).home),
     NSTemporaryDirectory: textFunction([], nsString, temporaryFolder),
+    NSUserName: textFunction([], nsString, function* (guest) {
+      return guest.memory.cString(
+        guest.memory.pointer(yield* callSystem(guest, ptr, "getpwuid", GUEST_USER)),
+      );
+    }),
     NSOpenStepRootDirectory: textFunction([], nsString, () => "/"),
     NSSearchPathForDirectoriesInDomains: hostFunction([sizeT, sizeT, bool], id, (guest, ...query) =>
       makeStrings(guest, searchPaths(guest, ...query)),

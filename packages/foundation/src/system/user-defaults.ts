@@ -2,6 +2,7 @@ import type { PlistValue } from "@premain/app-bundle/plist";
 import {
   type Address,
   bool,
+  fileSystem,
   type Guest,
   type GuestTask,
   guestProcess,
@@ -17,7 +18,7 @@ import {
   stringConstants,
 } from "@premain/phase/guest";
 import { makeArray } from "../collections/array-storage.ts";
-import { allocateDictionary, entriesOf, newDictionary } from "../collections/dictionary-storage.ts";
+import { adoptDictionary, entriesOf, newDictionary } from "../collections/dictionary-storage.ts";
 import { itemsOf } from "../collections/enumeration.ts";
 import { countOf } from "../collections/sequence.ts";
 import { makeFileUrl } from "../network/url.ts";
@@ -45,6 +46,7 @@ import { aliases, capitalize, constant, type Part, tableOf } from "../support/pa
 import { makeNumber, NUMERIC_TYPES } from "../values/number.ts";
 import { Mutability, newObject, toPlist } from "../values/plain.ts";
 import { mainBundle } from "./bundle.ts";
+import { decodePlist, unlessFileError } from "./file-access.ts";
 
 const [GLOBAL, ARGUMENTS, REGISTRATION] = ["NSGlobalDomain", "NSArgumentDomain", "NSRegistrationDomain"];
 const CHANGED = "NSUserDefaultsDidChangeNotification";
@@ -52,7 +54,7 @@ const CHANGED = "NSUserDefaultsDidChangeNotification";
 const suites = instanceState(() => ({ names: [] as string[] }));
 const standardDefaults = singleton("NSUserDefaults");
 
-/** Each domain is a mutable dictionary. They start as on a first launch, and last as long as the process. */
+/** Each domain is a mutable dictionary. Changes last as long as the process. */
 const domains = guestState((guest) => {
   const { args } = guestProcess(guest);
   const pairs = args.flatMap((arg, index) =>
@@ -71,8 +73,19 @@ const domains = guestState((guest) => {
   ]);
 });
 
-function domainNamed(guest: Guest, name: string): Address {
-  const domain = domains(guest).get(name) ?? allocateDictionary(guest, 0, true);
+/** A domain starts with what its file holds, if the app has put one there. */
+function* domainNamed(guest: Guest, name: string): GuestTask<Address> {
+  const known = domains(guest).get(name);
+  if (known !== undefined) return known;
+  const path = `${guestProcess(guest).home}/Library/Preferences/${name}.plist`;
+  const bytes = unlessFileError(() => fileSystem(guest).readFile(path));
+  if (bytes) guest.work("user-defaults", bytes.length, path);
+  const stored = bytes && (yield* decodePlist(guest, bytes));
+  const domain = adoptDictionary(
+    guest,
+    stored instanceof Map ? Array.from(stored, ([key, value]) => [key, newObject(guest, value)]) : [],
+    true,
+  );
   domains(guest).set(name, domain);
   return domain;
 }
@@ -89,7 +102,7 @@ function* ownDomains(guest: Guest, self: Address): GuestTask<string[]> {
 }
 
 function* searchList(guest: Guest, self: Address): GuestTask<Address[]> {
-  return [ARGUMENTS, ...(yield* ownDomains(guest, self)), GLOBAL, REGISTRATION].map((name) =>
+  return yield* mapEach([ARGUMENTS, ...(yield* ownDomains(guest, self)), GLOBAL, REGISTRATION], (name) =>
     domainNamed(guest, name),
   );
 }
@@ -124,7 +137,13 @@ function* store(guest: Guest, domain: string, key: Address, value: Address): Gue
       );
     guest.work("user-defaults", payloadSize(plain), name);
   }
-  yield* tell(guest, domainNamed(guest, domain), "setValue:forKey:", yield* immutableCopy(guest, value), key);
+  yield* tell(
+    guest,
+    yield* domainNamed(guest, domain),
+    "setValue:forKey:",
+    yield* immutableCopy(guest, value),
+    key,
+  );
 }
 
 function* storeAll(
@@ -134,7 +153,7 @@ function* storeAll(
   values: Address,
   replaces: boolean,
 ): GuestTask {
-  if (replaces) yield* tell(guest, domainNamed(guest, domain), "removeAllObjects");
+  if (replaces) yield* tell(guest, yield* domainNamed(guest, domain), "removeAllObjects");
   for (const [key, value] of yield* entriesOf(guest, values)) yield* store(guest, domain, key, value);
   yield* postNotification(guest, CHANGED, self);
 }
@@ -225,8 +244,9 @@ function defaultsMethods(): Methods {
     }),
     ...tableOf(["persistent", "volatile"], (kind) => ({
       [`-${kind}DomainForName:`]: textMethod([nsString], id, function* (guest, _self, name) {
-        const isMissing = kind === "persistent" && (yield* countOf(guest, domainNamed(guest, name))) === 0;
-        return isMissing ? 0 : yield* immutableCopy(guest, domainNamed(guest, name));
+        const isMissing =
+          kind === "persistent" && (yield* countOf(guest, yield* domainNamed(guest, name))) === 0;
+        return isMissing ? 0 : yield* immutableCopy(guest, yield* domainNamed(guest, name));
       }),
       [`-set${capitalize(kind)}Domain:forName:`]: textMethod(
         [id, nsString],
@@ -255,11 +275,11 @@ function* coreDomain(guest: Guest, application: string): GuestTask<string> {
 function* copyPreference(guest: Guest, key: Address, application: string): GuestTask<Address> {
   const own = yield* send(
     guest,
-    domainNamed(guest, yield* coreDomain(guest, application)),
+    yield* domainNamed(guest, yield* coreDomain(guest, application)),
     "objectForKey:",
     key,
   );
-  return retain(guest, own || (yield* send(guest, domainNamed(guest, GLOBAL), "objectForKey:", key)));
+  return retain(guest, own || (yield* send(guest, yield* domainNamed(guest, GLOBAL), "objectForKey:", key)));
 }
 
 export const userDefaultsPart: Part = {

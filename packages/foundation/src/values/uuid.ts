@@ -4,6 +4,7 @@ import {
   hostFunction,
   id,
   instanceState,
+  long,
   type Methods,
   method,
   none,
@@ -11,9 +12,11 @@ import {
   struct,
   uint64,
 } from "@premain/phase/guest";
+import { order } from "../strings/searching.ts";
 import { newString } from "../strings/string-storage.ts";
 import { equalityBy, nsString, textMethod } from "../strings/text-methods.ts";
 import { asBuffer, decodeValue, encodeValue, viewBytes, writeBytes } from "../support/buffers.ts";
+import { required } from "../support/failure.ts";
 import { construct, copyByRetaining, discard, newInstance, withFactories } from "../support/objects.ts";
 import { aliases, type Part, VALUE_PROTOCOLS } from "../support/part.ts";
 
@@ -58,6 +61,9 @@ function uuidMethods(): Methods {
     ),
     ...aliases("-UUIDString -description", textMethod([], nsString, text)),
     ...equalityBy("NSUUID", text),
+    "-compare:": method([id], long, (guest, self, other) =>
+      order(text(guest, self), text(guest, required(other))),
+    ),
     "-copyWithZone:": copyByRetaining,
   });
 }

@@ -86,13 +86,20 @@ function readBoxed(guest: Guest, bytes: Address, type: Address): Boxed {
   return { encoding, bytes: viewBytes(guest, bytes, size).slice() };
 }
 
+/** `{1, 2}` for a point or a size, and `{{1, 2}, {3, 4}}` for a rectangle. */
+export function formatGeometry(bytes: Uint8Array): string {
+  const halves = [bytes.subarray(0, bytes.length / 2), bytes.subarray(bytes.length / 2)];
+  return bytes.length === double.size
+    ? formatGeneral(decodeValue(double, bytes), 17)
+    : `{${halves.map(formatGeometry).join(", ")}}`;
+}
+
 function describeBoxed({ encoding, bytes }: Boxed): string {
-  const pair = (offset: number): string =>
-    `{${[0, 8].map((more) => formatGeneral(decodeValue(double, bytes, offset + more), 17)).join(", ")}}`;
   if (encoding === nsRange.encoding) return `NSRange: ${formatRange(decodeValue(nsRange, bytes))}`;
-  if (encoding === cgPoint.encoding) return `NSPoint: ${pair(0)}`;
-  if (encoding === cgSize.encoding) return `NSSize: ${pair(0)}`;
-  return encoding === cgRect.encoding ? `NSRect: {${pair(0)}, ${pair(16)}}` : describeBytes(bytes);
+  const name = { [cgPoint.encoding]: "Point", [cgSize.encoding]: "Size", [cgRect.encoding]: "Rect" }[
+    encoding
+  ];
+  return name ? `NS${name}: ${formatGeometry(bytes)}` : describeBytes(bytes);
 }
 
 function abstractValue(): Methods {
