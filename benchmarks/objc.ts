@@ -78,14 +78,14 @@ function processorMilliseconds(): number {
   return (user + system) / 1000;
 }
 
-async function medianTime(work: () => Promise<unknown>): Promise<string> {
+async function medianTime(work: () => Promise<unknown>): Promise<number> {
   const times: number[] = [];
   for (let round = 0; round < 5; round++) {
     const start = processorMilliseconds();
     await work();
     times.push(processorMilliseconds() - start);
   }
-  return median(times).toFixed(0);
+  return Math.round(median(times));
 }
 
 async function benchmarkSends(build: Builder): Promise<void> {
@@ -106,13 +106,18 @@ async function benchmarkSends(build: Builder): Promise<void> {
 async function benchmarkClasses(build: Builder): Promise<void> {
   const libraries = Array.from({ length: Math.max(...CLASS_COUNTS) / CLASSES_PER_LIBRARY }, (_, index) => {
     build.write(`${index}.m`, librarySource(index * CLASSES_PER_LIBRARY));
-    build.dylib(`lib${index}.dylib`, { sources: [`${index}.m`], cflags: ["-O0", "-fno-objc-arc"] });
+    // llvm-objdump cannot follow chained pointers.
+    build.dylib(`lib${index}.dylib`, {
+      sources: [`${index}.m`],
+      cflags: ["-O0", "-fno-objc-arc"],
+      fixups: "opcodes",
+    });
     return `lib${index}.dylib`;
   });
   build.write("main.m", USE_EVERY_CLASS);
   const premain = compose();
   const options = { cacheDir: build.path("cache"), seed: 1 };
-  const rows: Record<string, Record<string, string>> = {};
+  const rows: Record<string, Record<string, number>> = {};
   for (const count of CLASS_COUNTS) {
     const links = libraries.slice(0, count / CLASSES_PER_LIBRARY);
     build.executable(`main${count}`, {
@@ -139,13 +144,13 @@ async function benchmarkClasses(build: Builder): Promise<void> {
 }
 
 /** The shell reports its child's processor time, which Node cannot. */
-function peerTime(files: readonly string[]): string {
+function peerTime(files: readonly string[]): number {
   const script =
     'TIMEFORMAT="%U %S"; { time llvm-objdump-19 --macho --objc-meta-data "$@" > /dev/null; } 2>&1';
   const [user, system] = execFileSync("bash", ["-c", script, "bash", ...files], { encoding: "utf8" })
     .split(" ")
     .map(Number);
-  return ((user + system) * 1000).toFixed(0);
+  return Math.round((user + system) * 1000);
 }
 
 const folder = mkdtempSync(join(tmpdir(), "premain-objc-"));

@@ -43,7 +43,7 @@ export const classTable: (guest: Guest) => ClassTable = guestState(() => ({
 }));
 
 /** The `class_ro_t` of a class, realized or not. */
-export function readOnlyOf(memory: GuestMemory, cls: Address): Address {
+function readOnlyOf(memory: GuestMemory, cls: Address): Address {
   const bits = memory.pointer(cls + ClassField.bits);
   const data = bits - (bits % 8);
   return memory.u32(data) & ClassFlag.realized ? memory.pointer(data + ReadWriteField.readOnly) : data;
@@ -106,7 +106,7 @@ function realizeLineage(guest: Guest, address: Address): RuntimeClass {
 }
 
 /** Realizes a class and its metaclass: gives them their writable data, slides ivars and attaches categories. */
-export function realize(
+function realize(
   guest: Guest,
   address: Address,
   superclass: RuntimeClass | undefined,

@@ -62,11 +62,11 @@ export const ProtocolField = {
 } as const;
 
 /** `method_t` with pointers. */
-export const MethodField = { name: 0, types: 8, imp: 16, end: 24 } as const;
+export const MethodField = { name: 0, types: 8, imp: 16 } as const;
 /** `ivar_t`. `offset` points to the variable that code reads. */
-export const IvarField = { offset: 0, name: 8, type: 16, alignment: 24, size: 28, end: 32 } as const;
-/** `property_t`, and also `objc_property_attribute_t`. */
-export const PropertyField = { name: 0, attributes: 8, end: 16 } as const;
+export const IvarField = { offset: 0, name: 8, type: 16, alignment: 24, size: 28 } as const;
+/** `property_t`. */
+export const PropertyField = { name: 0, attributes: 8 } as const;
 
 const RELATIVE_METHODS = 0x8000_0000;
 
