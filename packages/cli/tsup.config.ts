@@ -2,6 +2,7 @@ import { defineConfig, type Options } from "tsup";
 import { deferXml } from "../app-bundle/defer-xml.ts";
 import { precomputeInterpreter } from "../arm64/precompute-interpreter.ts";
 import { copyDemangler } from "../macho-parser/copy-demangler.ts";
+import { inlinePage } from "../profiler/inline-page.ts";
 import { finishBundle } from "./build/finish.ts";
 
 const common: Options = { format: "cjs", target: "node20", tsconfig: "../../tsconfig.json" };
@@ -19,7 +20,7 @@ export default defineConfig([
     treeshake: true,
     shims: true,
     metafile: true,
-    esbuildPlugins: [precomputeInterpreter, deferXml, copyDemangler],
+    esbuildPlugins: [precomputeInterpreter, deferXml, copyDemangler, inlinePage],
     onSuccess: finishBundle,
   },
 ]);

@@ -1,3 +1,4 @@
 import { libraryBuild } from "../../scripts/tsup.ts";
+import { inlinePage } from "./inline-page.ts";
 
-export default libraryBuild();
+export default { ...libraryBuild(), esbuildPlugins: [inlinePage] };

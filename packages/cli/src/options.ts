@@ -88,3 +88,9 @@ export function withLaunchOptions(command: Command): Command {
     .option("--events <list>", `after the first frame: ${EVENTS.join(", ")}`, eventList)
     .option("--max-instructions <n>", "stop the guest after this many instructions", wholeNumber);
 }
+
+export const TARGET = "a Mach-O file, .app, .appex, .ipa, .xcarchive, .framework or .xcframework";
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  premain ${line}`).join("\n")}`;
+}

@@ -1,14 +1,9 @@
 // The command line. Each command's code is loaded only when it runs, which keeps start-up short.
 import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { withCacheOption, withDeviceOptions, withLaunchOptions } from "./options.ts";
+import { examples, TARGET, withCacheOption, withDeviceOptions, withLaunchOptions } from "./options.ts";
+import { addProfileCommands } from "./profile-program.ts";
 import { stderr, stdout } from "./terminal.ts";
-
-const TARGET = "a Mach-O file, .app, .appex, .ipa, .xcarchive, .framework or .xcframework";
-
-function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  premain ${line}`).join("\n")}`;
-}
 
 /** `finish` takes the command's exit status. */
 export function createProgram(finish: (status: number) => void): Command {
@@ -72,6 +67,8 @@ export function createProgram(finish: (status: number) => void): Command {
     .action(async (file, flags) =>
       finish(await (await import("./commands/inspect.ts")).inspect(file, flags)),
     );
+
+  addProfileCommands(program, finish);
 
   const closure = program
     .command("closure")

@@ -1,0 +1,134 @@
+// A profile on one screen.
+import {
+  type Activity,
+  type Advice,
+  costliestFirst,
+  hotSpot,
+  type ProfileReport,
+  summarize,
+  WHAT_COUNTS_ARE,
+  words,
+} from "@premain/profiler";
+import { count, type Paint } from "../terminal.ts";
+import { diagnosticLines } from "./diagnostics.ts";
+import { andMore, columns, heading, shortened, summaryLines, tableLines, wrapped } from "./profile-layout.ts";
+
+const MOST = { initializers: 6, callbacks: 3, advice: 3, errors: 3 } as const;
+export const COST_HEADINGS: readonly string[] = ["Instructions", "Host calls"];
+
+export function costCells({ instructions, hostCalls, complete }: Activity): string[] {
+  return [words.bounded(instructions, complete), words.bounded(hostCalls, complete)];
+}
+
+export function adviceLines(advice: readonly Advice[], paint: Paint, most: number = advice.length): string[] {
+  if (advice.length === 0) return [];
+  const lines = advice
+    .slice(0, most)
+    .flatMap(({ message, fix }, index) => [
+      ...wrapped(message, `${String(index + 1).padStart(3)}. `),
+      ...wrapped(`Fix: ${fix}`, "     ").map((line) => paint("cyan", line)),
+    ]);
+  return [...heading("Advice, greatest cost first", paint), ...lines, ...andMore(advice.length, most, paint)];
+}
+
+function withHotSpot(name: string, activity: Activity): string {
+  const hot = hotSpot(activity);
+  const sleep = activity.work?.sleep;
+  if (sleep) return `${shortened(name)} > ${words.duration(sleep)} of sleep`;
+  return shortened(hot ? `${name} > ${hot.name}` : name);
+}
+
+function loadingLines(
+  { images, totals, swizzles, classInitializers }: ProfileReport,
+  paint: Paint,
+): string[] {
+  const system = images.filter((image) => image.system).length;
+  const facts = [
+    `${count(totals.dylibs, "embedded library", "embedded libraries")} and ${system} of the system's`,
+    `${count(totals.rebases, "rebase")} and ${count(totals.binds, "bind")}`,
+    `${count(totals.pagesTouched, "page")} touched and ${words.grouped(totals.pagesDirtied)} dirtied`,
+    ...(totals.classes + totals.categories > 0
+      ? [
+          words.listed([
+            count(totals.classes, "class", "classes"),
+            count(totals.categories, "category", "categories"),
+            count(totals.selectors, "selector"),
+          ]),
+        ]
+      : []),
+    ...(classInitializers.length > 0 ? [count(classInitializers.length, "+initialize call")] : []),
+    ...(swizzles.length > 0 ? [count(swizzles.length, "swizzle")] : []),
+  ];
+  return [...heading("Loading", paint), ...wrapped(`${facts.join("; ")}.`, "  ")];
+}
+
+/** Each abandoned initializer has a warning of its own. Here, what stopped them is enough. */
+function stopLines({ initializers, stop, outcome }: ProfileReport, paint: Paint): string[] {
+  const stopping =
+    outcome === "unmodelled" ? stop?.message.replace(/^premain has no model of /, "") : undefined;
+  const reasons = new Set(
+    costliestFirst(initializers).flatMap(({ stoppedBy }) =>
+      stoppedBy === undefined ? [] : shortened(stoppedBy),
+    ),
+  );
+  const lines = [
+    ...(reasons.size > 0 &&
+    (outcome === "unmodelled" || outcome === "reached-main" || outcome === "first-frame")
+      ? wrapped(`Initializers stopped at ${words.listed([...reasons], 2)}.`, "  ")
+      : []),
+    ...(stopping ? wrapped(`The launch stopped at ${stopping}.`, "  ") : []),
+  ];
+  return lines.length > 0
+    ? [...heading("Not modelled: gaps in premain, not faults in the target", paint), ...lines]
+    : [];
+}
+
+export function profileLines(report: ProfileReport, paint: Paint): string[] {
+  const { initializers, lifecycle = [], diagnostics, advice } = report;
+  const urgent = diagnostics
+    .filter(({ severity, code }) => severity === "error" || (severity === "warning" && code !== "unmodelled"))
+    .sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
+  const findings = [
+    ...urgent.slice(0, MOST.errors).flatMap((finding) => ["", ...diagnosticLines(finding, paint)]),
+    ...andMore(urgent.length, MOST.errors, paint),
+  ];
+  const opening = [...summaryLines(summarize(report), paint), ...findings];
+  if (report.instructions === undefined) return opening;
+
+  const initializerRows = costliestFirst(initializers).map((each) => [
+    ...costCells(each),
+    withHotSpot(each.name, each),
+    each.afterMain ? `${each.image}, opened after main` : each.image,
+  ]);
+  const callbackRows = costliestFirst(lifecycle.filter(({ afterFirstFrame }) => !afterFirstFrame)).map(
+    (each) => [...costCells(each), shortened(`-[${each.receiver} ${each.name}]`)],
+  );
+  return [
+    ...opening,
+    ...tableLines(
+      {
+        title: "Initializers, costliest first",
+        columns: columns(COST_HEADINGS, ["Name > where most of it goes", "Image"]),
+        rows: initializerRows,
+      },
+      paint,
+      MOST.initializers,
+    ),
+    ...tableLines(
+      {
+        title: "Callbacks before the first frame, costliest first",
+        columns: columns(COST_HEADINGS, ["Name"]),
+        rows: callbackRows,
+      },
+      paint,
+      MOST.callbacks,
+    ),
+    ...loadingLines(report, paint),
+    ...stopLines(report, paint),
+    ...adviceLines(advice, paint, MOST.advice),
+    "",
+    ...wrapped(`${WHAT_COUNTS_ARE} For everything, use --details or --html FILE.`).map((line) =>
+      paint("dim", line),
+    ),
+  ];
+}

@@ -1,0 +1,94 @@
+import type { Counts, Rename, Report } from "@premain/phase";
+import type { Activity, ProfileReport, Stage } from "./profile-report.ts";
+import { CallTrees } from "./record/call-tree.ts";
+import type { Recording, Run } from "./record/recording.ts";
+
+export type Activities = Pick<
+  ProfileReport,
+  "initializers" | "classInitializers" | "lifecycle" | "preMain" | "afterMain" | "threads" | "work"
+>;
+
+const NOTHING: Counts = { instructions: 0, hostCalls: 0 };
+
+/** For a program that the loader refused. */
+export const NO_ACTIVITIES: Activities = {
+  initializers: [],
+  classInitializers: [],
+  preMain: { ...NOTHING, complete: false },
+  threads: [],
+  work: [],
+};
+
+function between(begin: Counts, end: Counts): Counts {
+  return { instructions: end.instructions - begin.instructions, hostCalls: end.hostCalls - begin.hostCalls };
+}
+
+/** What the target's own code did, and what it cost. */
+export function activitiesOf(recording: Recording, { outcome }: Report, rename: Rename): Activities {
+  const { runs, ends, cutShort, period, tracker } = recording;
+  const trees = new CallTrees(rename);
+  const activity = ({ begin, end, stoppedBy, outer, work, node }: Run): Activity => ({
+    ...between(begin, end),
+    complete: stoppedBy === undefined,
+    stoppedBy: stoppedBy && rename(stoppedBy),
+    start: begin.instructions,
+    within: outer && outer.span.kind !== "main" ? rename(outer.name) : undefined,
+    work: Object.keys(work).length > 0 ? work : undefined,
+    calls: trees.callsOf(node),
+  });
+  const afterMain = (run: Run): true | undefined => run.period !== "pre-main" || undefined;
+  const main = runs.find(({ span }) => span.kind === "main");
+  const preMain: Stage = {
+    ...(ends["pre-main"] ?? NOTHING),
+    complete: (main !== undefined || outcome === "reached-main") && !cutShort.has("pre-main"),
+  };
+  return {
+    initializers: runs.flatMap((run) => {
+      const { span } = run;
+      if (span.kind !== "class-load" && span.kind !== "category-load" && span.kind !== "constructor")
+        return [];
+      return {
+        image: span.image,
+        kind: span.kind,
+        name: rename(span.name),
+        ...activity(run),
+        afterMain: afterMain(run),
+      };
+    }),
+    classInitializers: runs.flatMap((run) =>
+      run.span.kind === "class-initialize"
+        ? { image: run.span.image, name: run.name, ...activity(run), afterMain: afterMain(run) }
+        : [],
+    ),
+    lifecycle:
+      main &&
+      runs.flatMap((run) => {
+        if (run.span.kind !== "lifecycle") return [];
+        return {
+          name: run.span.name,
+          receiver: run.span.receiver,
+          ...activity(run),
+          afterFirstFrame: run.period === "after-first-frame" || undefined,
+        };
+      }),
+    preMain,
+    afterMain: main && {
+      ...between(preMain, ends["after-main"] ?? preMain),
+      // What an abandoned initializer left undone may have been more work after main.
+      complete: period === "after-first-frame" && preMain.complete && !cutShort.has("after-main"),
+      mainThreadInstructions: trees.instructions(main.node),
+      calls: trees.callsOf(main.node),
+    },
+    threads: [...tracker.roots].slice(1).map(([id, root]) => ({
+      id,
+      name: recording.threadNames.get(id) || `thread ${id}`,
+      instructions: trees.instructions(root),
+      calls: trees.callsOf(root),
+    })),
+    work: [...recording.work.values()].map((each) => ({
+      ...each,
+      by: rename(each.by),
+      from: each.from && rename(each.from),
+    })),
+  };
+}

@@ -1,0 +1,106 @@
+import type { Counts, LaunchEvent, Rename, Span } from "@premain/phase";
+
+/** An event of the Chrome trace format. */
+interface TraceEvent {
+  readonly name: string;
+  readonly cat?: string;
+  readonly ph: "X" | "I" | "M";
+  readonly ts: number;
+  dur?: number;
+  readonly pid: number;
+  readonly tid: number;
+  /** An instant's scope: its thread or its process. */
+  readonly s?: "t" | "p";
+  args: Readonly<Record<string, string | number | undefined>>;
+}
+
+const PID = 1;
+const MAX_EVENTS = 500_000;
+const AXIS = "1 µs here is one instruction, host call or step, and not a device's time";
+
+function describe(span: Span): Pick<TraceEvent, "name" | "args"> {
+  if (span.kind === "lifecycle") return { name: `-[${span.receiver} ${span.name}]`, args: {} };
+  if (span.kind === "phase") return { name: span.name, args: {} };
+  return { name: span.name, args: span.kind === "step" ? { detail: span.detail } : { image: span.image } };
+}
+
+/** A launch's spans and moments, on an axis of counts. */
+export class Timeline {
+  readonly #events: TraceEvent[] = [];
+  readonly #open = new Map<number, { event: TraceEvent; counts: Counts }[]>();
+  /** Each event takes a tick, so that the loader's steps, which run no instructions, have a width and nest. */
+  #steps = 0;
+  #leftOut = 0;
+
+  add(event: LaunchEvent, totals: Counts): void {
+    const ts = totals.instructions + totals.hostCalls + this.#steps++;
+    const tid = "thread" in event ? event.thread : 1;
+    const instant = (name: string, args: TraceEvent["args"], s: "t" | "p" = "t"): void =>
+      this.#keep({ name, cat: event.type, ph: "I", ts, pid: PID, tid, s, args });
+    switch (event.type) {
+      case "begin": {
+        const slice: TraceEvent = {
+          ...describe(event.span),
+          cat: event.span.kind,
+          ph: "X",
+          ts,
+          dur: 0,
+          pid: PID,
+          tid,
+        };
+        const open = this.#open.get(tid) ?? [];
+        this.#open.set(tid, open);
+        open.push({ event: slice, counts: event.counts });
+        this.#keep(slice);
+        break;
+      }
+      case "end": {
+        const open = this.#open.get(tid)?.pop();
+        if (!open) break;
+        open.event.dur = ts - open.event.ts;
+        open.event.args = {
+          ...open.event.args,
+          instructions: event.counts.instructions - open.counts.instructions,
+          hostCalls: event.counts.hostCalls - open.counts.hostCalls,
+          lowerBoundBecauseOf: event.stoppedBy,
+        };
+        break;
+      }
+      case "work":
+        instant(event.kind, { amount: event.amount, detail: event.detail });
+        break;
+      case "swizzle":
+        instant(`swizzle ${event.classMethod ? "+" : "-"}[${event.class} ${event.selector}]`, {
+          with: event.with,
+        });
+        break;
+      case "first-frame":
+        instant("first frame", {}, "p");
+        break;
+    }
+  }
+
+  /** A Chrome trace, which Perfetto opens. */
+  toTrace(target: string, threadNames: ReadonlyMap<number, string>, rename: Rename): string {
+    const metadata = (name: string, tid: number, value: string): TraceEvent => ({
+      name,
+      ph: "M",
+      ts: 0,
+      pid: PID,
+      tid,
+      args: { name: value },
+    });
+    const cut = this.#leftOut > 0 ? `; the last ${this.#leftOut} events are left out` : "";
+    const events = [
+      metadata("process_name", 1, `${target} (${AXIS}${cut})`),
+      ...[...threadNames].map(([tid, name]) => metadata("thread_name", tid, name || `thread ${tid}`)),
+      ...this.#events.map((event) => ({ ...event, name: rename(event.name) })),
+    ];
+    return `{"traceEvents":[\n${events.map((event) => JSON.stringify(event)).join(",\n")}\n]}\n`;
+  }
+
+  #keep(event: TraceEvent): void {
+    if (this.#events.length < MAX_EVENTS) this.#events.push(event);
+    else this.#leftOut++;
+  }
+}

@@ -1,0 +1,55 @@
+// The sentences that the terminal, the page and Markdown all lead with. Names in them are the target's text.
+import { costliestFirst } from "./cost.ts";
+import type { ProfileReport } from "./profile-report.ts";
+import { atLeast, count, duration, grouped, percent } from "./words.ts";
+
+export const WHAT_COUNTS_ARE: string =
+  "These are exact counts of the target's own work, not a device's time. A host call is a call into the system, whose instructions are not counted.";
+
+function answer({ target, preMain, totals, instructions }: ProfileReport): string {
+  if (instructions === undefined) return `${target} cannot be profiled, because it does not start.`;
+  if (totals.initializers === 0 && preMain.complete)
+    return `${target} runs none of its own code before main.`;
+  const cost = `${count(preMain.instructions, "instruction")} and ${count(preMain.hostCalls, "host call")}`;
+  return `${target} runs ${atLeast(preMain.complete)}${cost} before main, in ${count(totals.initializers, "initializer")}.`;
+}
+
+function culprit({ initializers, preMain }: ProfileReport): string[] {
+  const early = initializers.filter(({ afterMain }) => !afterMain);
+  const top = costliestFirst(early).at(0);
+  if (!top || early.length === 1) return [];
+  const sleep = top.work?.sleep ? ` and ${duration(top.work.sleep)} of sleep` : "";
+  return [
+    `The costliest is ${top.name}, in ${top.image}, with ${percent(top.instructions, preMain.instructions)} of the instructions${sleep}.`,
+  ];
+}
+
+function coverage({ initializers, preMain, afterMain, outcome, instructions }: ProfileReport): string[] {
+  if (preMain.complete || instructions === undefined) return [];
+  const early = initializers.filter((each) => !each.afterMain);
+  const finished = early.filter(({ complete }) => complete).length;
+  const ran = `${grouped(finished)} of ${count(early.length, "initializer")} ran to the end`;
+  if (!afterMain && outcome !== "reached-main")
+    return [`It did not reach main: ${ran}, and any later ones never began.`];
+  return [
+    finished < early.length
+      ? `${ran}. The others stopped at something that premain does not model, so their costs are lower bounds (≥).`
+      : "Another thread stopped at something that premain does not model.",
+  ];
+}
+
+function afterwards({ afterMain, windows, outcome }: ProfileReport): string[] {
+  if (!afterMain) return [];
+  const cost = `${count(afterMain.instructions, "instruction")} and ${count(afterMain.hostCalls, "host call")}`;
+  if (windows) return [`From main to the first frame it runs ${atLeast(afterMain.complete)}${cost}.`];
+  const ending =
+    outcome === "unmodelled" || outcome === "limit"
+      ? "premain could not follow it to the first frame"
+      : "it ended before its first frame";
+  return [`After main it ran ${cost}, and then ${ending}.`];
+}
+
+/** The answer first, then what qualifies it. */
+export function summarize(report: ProfileReport): string[] {
+  return [answer(report), ...culprit(report), ...coverage(report), ...afterwards(report)];
+}
