@@ -35,6 +35,7 @@ import { comparisonPart } from "./predicates/comparison.ts";
 import { expressionPart } from "./predicates/expression.ts";
 import { predicatePart } from "./predicates/predicate.ts";
 import { cfBasePart } from "./runtime/cf-base.ts";
+import { collectionCodingPart } from "./runtime/collection-coding.ts";
 import { errorPart } from "./runtime/error.ts";
 import {
   exceptionPart,
@@ -89,6 +90,7 @@ const PARTS: readonly Part[] = [
   invocationPart,
   proxyPart,
   keyValueCodingPart,
+  collectionCodingPart,
   keyValueObservingPart,
   notificationsPart,
   stringPart,

@@ -4,7 +4,7 @@ import { entriesOf, newDictionary, type Pair } from "./collections/dictionary-st
 import { itemsOf } from "./collections/enumeration.ts";
 import { makeSet } from "./collections/set.ts";
 import { mainRunLoopService } from "./concurrency/run-loop.ts";
-import { raise } from "./runtime/exception.ts";
+import { raiseFinding } from "./runtime/exception.ts";
 import { logLine } from "./runtime/functions.ts";
 import { postNotification } from "./runtime/notifications.ts";
 import { describe } from "./strings/format.ts";
@@ -47,7 +47,7 @@ export function foundationService(guest: Guest): Foundation {
     unbox: (type, value) => raising(guest, unbox(guest, type, value)),
     toPlain: (object) => raising(guest, toPlain(guest, object)),
     describe: (object) => describe(guest, object),
-    raise: (name, reason) => raise(guest, name, reason),
+    raise: (name, reason, diagnostic) => raiseFinding(guest, name, reason, diagnostic),
     log: (message) => logLine(guest, message),
     post: (name, object, userInfo) => postNotification(guest, name, object, userInfo),
     mainRunLoop: mainRunLoopService(guest),

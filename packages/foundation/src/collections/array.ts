@@ -31,18 +31,9 @@ import {
 } from "./array-storage.ts";
 import { listDescriptions } from "./description.ts";
 import { itemsMethod, itemsOf, membersOf, performingMethods } from "./enumeration.ts";
-import {
-  capacityInitializer,
-  checkIndex,
-  countOf,
-  editing,
-  listInitializers,
-  mutableSequenceMethods,
-  readMembers,
-  sequenceMethods,
-  sliceItems,
-  spliceItems,
-} from "./sequence.ts";
+import { capacityInitializer, listInitializers, readMembers } from "./list-initializers.ts";
+import { editing, mutableSequenceMethods, spliceItems } from "./mutable-sequence.ts";
+import { checkIndex, countOf, sequenceMethods, sliceItems } from "./sequence.ts";
 
 const placeholder = placeholders("__NSPlaceholderArray", "NSArray", "NSMutableArray");
 

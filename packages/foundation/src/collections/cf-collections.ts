@@ -26,11 +26,12 @@ import { bridged, callFunction, findIndex, send, tell } from "../support/message
 import { isKind, newInstance, peek, release, retain } from "../support/objects.ts";
 import type { Part } from "../support/part.ts";
 import { adoptArray, arrayOwnership, copyArray, newArrayHolding } from "./array-storage.ts";
-import { readPairs } from "./dictionary.ts";
+import { readPairs } from "./dictionary-initializers.ts";
 import { copyDictionary, entriesOf, type Pair } from "./dictionary-storage.ts";
 import { membersOf } from "./enumeration.ts";
+import { spliceItems } from "./mutable-sequence.ts";
 import { type Ownership, RETAINED, UNOWNED } from "./ownership.ts";
-import { countOf, sliceItems, spliceItems } from "./sequence.ts";
+import { countOf, sliceItems } from "./sequence.ts";
 import { copySet, newSet } from "./set.ts";
 import { byFunction, sortItems } from "./sorting.ts";
 import { tableState } from "./table.ts";

@@ -118,7 +118,7 @@ export function makeEnumerator(
   return autorelease(guest, enumerator);
 }
 
-export const nextObject: HostFunction = method([], id, (guest, self) => {
+const nextObject: HostFunction = method([], id, (guest, self) => {
   const state = enumeratorState(guest, self);
   return arrayState(guest, state.snapshot).items[state.position++] ?? 0;
 });

@@ -18,15 +18,9 @@ import { CLUSTER_PROTOCOLS, COLLECTION_SIZE, type Part } from "../support/part.t
 import { arrayState, makeArray, storedSequenceMethods } from "./array-storage.ts";
 import { listDescriptions } from "./description.ts";
 import { itemsMethod } from "./enumeration.ts";
-import {
-  capacityInitializer,
-  checkIndex,
-  listInitializers,
-  mutableSequenceMethods,
-  readMembers,
-  sequenceMethods,
-  spliceItems,
-} from "./sequence.ts";
+import { capacityInitializer, listInitializers, readMembers } from "./list-initializers.ts";
+import { mutableSequenceMethods, spliceItems } from "./mutable-sequence.ts";
+import { checkIndex, sequenceMethods } from "./sequence.ts";
 import { makeSet, setAlgebra, setComparisons } from "./set.ts";
 import { lookUp, tableMethods, tableState } from "./table.ts";
 

@@ -1,9 +1,7 @@
 import {
   type Address,
-  type Arguments,
   block,
   bool,
-  type CTypes,
   type Guest,
   type GuestTask,
   type HostFunction,
@@ -13,43 +11,17 @@ import {
   NOT_FOUND,
   none,
   nsRange,
-  objcRuntime,
   ptr,
   type Range,
   sizeT,
-  varargs,
 } from "@premain/phase/guest";
 import { wholeRange } from "../strings/string-storage.ts";
-import {
-  readObjectList,
-  readPointers,
-  untilStopped,
-  withPointers,
-  writePointers,
-} from "../support/buffers.ts";
-import { endOf, fail, formatIndex, formatRange, INVALID_ARGUMENT, OUT_OF_RANGE } from "../support/failure.ts";
-import {
-  callBlock,
-  filterEach,
-  findIndex,
-  forwardsTo,
-  isEqual,
-  mapEach,
-  resultOf,
-  send,
-  sendFor,
-  tell,
-} from "../support/messages.ts";
-import {
-  abstractInitializer,
-  abstractMethods,
-  autorelease,
-  isKind,
-  release,
-  withFactories,
-} from "../support/objects.ts";
-import { aliases, tableOf } from "../support/part.ts";
-import { arrayState, makeArray, newArray, spliceStored } from "./array-storage.ts";
+import { untilStopped, writePointers } from "../support/buffers.ts";
+import { endOf, fail, formatIndex, formatRange, OUT_OF_RANGE } from "../support/failure.ts";
+import { callBlock, findIndex, forwardsTo, isEqual, send, sendFor } from "../support/messages.ts";
+import { abstractMethods, isKind, release } from "../support/objects.ts";
+import { aliases } from "../support/part.ts";
+import { arrayState, makeArray, newArray } from "./array-storage.ts";
 import {
   fastEnumerationMethods,
   itemsMethod,
@@ -61,7 +33,7 @@ import {
   withAndWithoutOptions,
 } from "./enumeration.ts";
 import { indexRanges, makeIndexSet } from "./index-set.ts";
-import { byBlock, sortedArrayMethods, sortingMethods } from "./sorting.ts";
+import { byBlock, sortedArrayMethods } from "./sorting.ts";
 
 /** What `NSArray` and `NSOrderedSet` share. All of it works through their primitive methods. */
 
@@ -86,7 +58,7 @@ export function countOf(guest: Guest, collection: Address): GuestTask<number> {
   return sendFor(guest, sizeT, collection, "count");
 }
 
-function* indexOf(
+export function* indexOf(
   guest: Guest,
   items: readonly Address[],
   object: Address,
@@ -211,150 +183,4 @@ export function sequenceMethods(className: string): Methods {
       }),
     ),
   };
-}
-
-/** Replaces a range of a mutable array or ordered set. */
-export function* spliceItems(
-  guest: Guest,
-  self: Address,
-  range: Range,
-  added: readonly Address[],
-): GuestTask {
-  if (isKind(guest, self, "__NSArrayM")) return yield* spliceStored(guest, self, range, added);
-  const kept = newArray(guest, added);
-  for (let index = endOf(range) - 1; index >= range.location; index--)
-    yield* tell(guest, self, "removeObjectAtIndex:", index);
-  // An ordered set ignores what it already has, so each place is counted from the end.
-  const following = (yield* countOf(guest, self)) - range.location;
-  for (const item of added)
-    yield* tell(guest, self, "insertObject:atIndex:", item, (yield* countOf(guest, self)) - following);
-  yield* release(guest, kept);
-}
-
-export function* replaceItems(guest: Guest, self: Address, items: readonly Address[]): GuestTask {
-  yield* spliceItems(guest, self, { location: 0, length: yield* countOf(guest, self) }, items);
-}
-
-/** A method that works out the new members from the old. */
-export function editing<const P extends CTypes>(
-  parameters: P,
-  edit: (guest: Guest, items: Address[], ...args: Arguments<P>) => Address[] | GuestTask<Address[]>,
-): HostFunction {
-  return method(parameters, none, function* (guest, self, ...args) {
-    const before = yield* itemsOf(guest, self);
-    const after = yield* resultOf(edit(guest, before, ...args));
-    // An edit that changes nothing is allowed in the middle of an enumeration.
-    if (after.length !== before.length || after.some((item, index) => item !== before[index]))
-      yield* replaceItems(guest, self, after);
-  });
-}
-
-function without(guest: Guest, items: Address[], removed: readonly Address[]): GuestTask<Address[]> {
-  return filterEach(items, function* (item) {
-    return (yield* indexOf(guest, removed, item)) === NOT_FOUND;
-  });
-}
-
-export function mutableSequenceMethods(): Methods {
-  return {
-    ...abstractMethods({
-      "-insertObject:atIndex:": [[id, sizeT], none],
-      "-removeObjectAtIndex:": [[sizeT], none],
-      "-replaceObjectAtIndex:withObject:": [[sizeT, id], none],
-    }),
-    ...sortingMethods("sort", none, replaceItems),
-    "-addObject:": method([id], none, function* (guest, self, object) {
-      yield* tell(guest, self, "insertObject:atIndex:", object, yield* countOf(guest, self));
-    }),
-    "-addObjectsFromArray:": method([id], none, function* (guest, self, other) {
-      yield* spliceItems(
-        guest,
-        self,
-        { location: yield* countOf(guest, self), length: 0 },
-        yield* itemsOf(guest, other),
-      );
-    }),
-    "-setObject:atIndexedSubscript:": method([id, sizeT], none, function* (guest, self, object, index) {
-      if (index === (yield* countOf(guest, self)))
-        yield* tell(guest, self, "insertObject:atIndex:", object, index);
-      else yield* tell(guest, self, "replaceObjectAtIndex:withObject:", index, object);
-    }),
-    "-removeAllObjects": editing([], () => []),
-    "-removeObject:": editing([id], (guest, items, object) => without(guest, items, [object])),
-    "-removeObjectsInArray:": editing([id], function* (guest, items, other) {
-      return yield* without(guest, items, yield* itemsOf(guest, other));
-    }),
-    "-removeObjectsInRange:": method([nsRange], none, (guest, self, range) =>
-      spliceItems(guest, self, range, []),
-    ),
-    "-removeObjectsAtIndexes:": method([id], none, function* (guest, self, set) {
-      for (const range of indexRanges(guest, set).toReversed()) yield* spliceItems(guest, self, range, []);
-    }),
-    "-insertObjects:atIndexes:": method([id, id], none, function* (guest, self, objects, set) {
-      const items = yield* itemsOf(guest, objects);
-      if (items.length !== (yield* countOf(guest, set)))
-        fail(INVALID_ARGUMENT, "count of array differs from count of index set");
-      for (const { location, length } of indexRanges(guest, set))
-        yield* spliceItems(guest, self, { location, length: 0 }, items.splice(0, length));
-    }),
-    "-exchangeObjectAtIndex:withObjectAtIndex:": editing([sizeT, sizeT], (_guest, items, first, second) =>
-      items
-        .with(checkIndex(first, items.length), items[checkIndex(second, items.length)])
-        .with(second, items[first]),
-    ),
-  };
-}
-
-/** The initializers of arrays and sets. Each ends in `initWithObjects:count:`, which subclasses override. */
-export function listInitializers(prefix: string, sources: readonly string[]): Methods {
-  const fromCollection = method([id], id, function* (guest, self, other) {
-    return yield* initializeList(guest, self, yield* itemsOf(guest, other));
-  });
-  const fromCopies = method([id, bool], id, function* (guest, self, other, copies) {
-    const items = yield* mapEach(yield* itemsOf(guest, other), function* (item) {
-      return copies ? autorelease(guest, yield* send(guest, item, "copyWithZone:", 0)) : item;
-    });
-    return yield* initializeList(guest, self, items);
-  });
-  return withFactories(
-    prefix,
-    ["", "WithObject:", "WithObjects:", "WithObjects:count:", ...sources.map((source) => `With${source}:`)],
-    {
-      "-initWithObjects:count:": method([ptr, sizeT], id, function* (guest, self, objects, count) {
-        if (count > 0 && !(yield* objcRuntime(guest).respondsTo(self, "addObject:")))
-          abstractInitializer(guest, self);
-        for (const object of readPointers(guest, objects, count))
-          yield* tell(guest, self, "addObject:", object);
-        return self;
-      }),
-      "-initWithObject:": method([id], id, (guest, self, object) => initializeList(guest, self, [object])),
-      "-initWithObjects:": method([id, varargs], id, (guest, self, first, rest) =>
-        initializeList(guest, self, readObjectList(guest, first, rest)),
-      ),
-      ...tableOf(sources, (source) => ({
-        [`-initWith${source}:`]: fromCollection,
-        [`-initWith${source}:copyItems:`]: fromCopies,
-      })),
-    },
-  );
-}
-
-export function initializeList(guest: Guest, self: Address, items: readonly Address[]): GuestTask<Address> {
-  return withPointers(guest, items, (objects) =>
-    send(guest, self, "initWithObjects:count:", objects, items.length),
-  );
-}
-
-export function capacityInitializer(prefix: string): Methods {
-  return withFactories(prefix, ["WithCapacity:"], {
-    "-initWithCapacity:": method([sizeT], id, (_guest, self) => self),
-  });
-}
-
-/** Reads the members for a new collection, none of which may be nil. */
-export function readMembers(guest: Guest, objects: Address, count: number): Address[] {
-  const items = readPointers(guest, objects, count);
-  if (items.includes(0))
-    fail(INVALID_ARGUMENT, `attempt to insert nil object from objects[${items.indexOf(0)}]`);
-  return items;
 }

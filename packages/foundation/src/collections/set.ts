@@ -35,8 +35,9 @@ import {
   performingMethods,
   withAndWithoutOptions,
 } from "./enumeration.ts";
+import { capacityInitializer, listInitializers, readMembers } from "./list-initializers.ts";
 import { type Ownership, RETAINED, UNOWNED } from "./ownership.ts";
-import { capacityInitializer, countOf, listInitializers, readMembers } from "./sequence.ts";
+import { countOf } from "./sequence.ts";
 import { sortedArrayMethods } from "./sorting.ts";
 import { lookUp, tableMethods, tableState } from "./table.ts";
 
@@ -92,7 +93,7 @@ export function setComparisons(kind: string): Methods {
   };
 }
 
-export function* addEach(guest: Guest, self: Address, other: Address): GuestTask {
+function* addEach(guest: Guest, self: Address, other: Address): GuestTask {
   for (const item of yield* itemsOf(guest, other)) yield* tell(guest, self, "addObject:", item);
 }
 

@@ -22,7 +22,7 @@ export interface Entry {
 }
 
 /** The storage of dictionaries, sets and their kin. It keeps its entries in the order they were added. */
-export class Table {
+class Table {
   keyOwnership: Ownership = RETAINED;
   valueOwnership: Ownership = RETAINED;
   readonly #guest: Guest;

@@ -1,109 +1,48 @@
 import {
   type Address,
-  abort,
   block,
-  blocks,
   bool,
   double,
   type Exports,
   type Guest,
   type GuestTask,
-  guestState,
   hostFunction,
   id,
   instanceState,
   int,
   long,
-  type Methods,
-  method,
   none,
-  objcRuntime,
   ptr,
   sizeT,
   stringConstants,
   struct,
   uint64,
   unmodelled,
-  type ValueOf,
 } from "@premain/phase/guest";
-import { textsOf } from "../strings/string-lists.ts";
-import { constantString, textOf } from "../strings/string-storage.ts";
+import { constantString } from "../strings/string-storage.ts";
 import { nsString, textFunction } from "../strings/text-methods.ts";
-import { absoluteTime, deadlineAfter, deadlineAt } from "../support/device.ts";
-import { bridged, callBlock } from "../support/messages.ts";
-import {
-  deallocating,
-  formatPointer,
-  isKind,
-  newInstance,
-  peek,
-  release,
-  retain,
-} from "../support/objects.ts";
+import { deadlineAfter } from "../support/device.ts";
+import { bridged } from "../support/messages.ts";
+import { newInstance, peek } from "../support/objects.ts";
 import { aliases, type Part, tableOf } from "../support/part.ts";
+import { COMMON_MODES, DEFAULT_MODE, runLoopOf } from "./run-loop.ts";
 import {
-  COMMON_MODES,
-  DEFAULT_MODE,
-  invalidate,
-  type LoopItem,
-  loopItem,
-  type RunLoop,
-  runLoopOf,
-} from "./run-loop.ts";
+  attachItem,
+  attachTimer,
+  blockCallout,
+  contextLayout,
+  contextOf,
+  currentModeOf,
+  fireTimeOf,
+  functionCallout,
+  itemOf,
+  loopItemMethods,
+  loopObject,
+  loopOf,
+  performBlock,
+  setFireTime,
+} from "./run-loop-objects.ts";
 
-const loopState = instanceState<{ loop?: RunLoop }>(() => ({}));
-const itemState = instanceState<{ item?: LoopItem; context?: Context }>(() => ({}));
-const loopObjects = guestState(() => new Map<RunLoop, Record<string, Address>>());
-
-/** A thread's `CFRunLoopRef`, or its `NSRunLoop`. They are two objects. */
-export function loopObject(guest: Guest, loop: RunLoop, className: "__NSCFRunLoop" | "NSRunLoop"): Address {
-  const objects = loopObjects(guest).get(loop) ?? {};
-  loopObjects(guest).set(loop, objects);
-  objects[className] ??= objcRuntime(guest).makeImmortal(newInstance(guest, className));
-  loopState(guest, objects[className]).loop = loop;
-  return objects[className];
-}
-
-export function loopOf(guest: Guest, object: Address): RunLoop {
-  return peek(guest, loopState, object)?.loop ?? abort(`${formatPointer(object)} is not a run loop`);
-}
-
-export function itemOf(guest: Guest, object: Address): LoopItem {
-  return (
-    peek(guest, itemState, object)?.item ??
-    abort(`${formatPointer(object)} is not a run loop source, timer or observer`)
-  );
-}
-
-export function attachItem(guest: Guest, object: Address, fields: Parameters<typeof loopItem>[0]): Address {
-  itemState(guest, object).item = loopItem({ ...fields, object });
-  return object;
-}
-
-/** For the classes of timers, observers and sources. */
-export function loopItemMethods(className: string): Methods {
-  return {
-    "-isValid": method([], bool, (guest, self) => itemOf(guest, self).valid),
-    "-invalidate": method([], none, function* (guest, self) {
-      retain(guest, self);
-      yield* invalidate(itemOf(guest, self));
-      yield* release(guest, self);
-    }),
-    ...deallocating(className, (guest, self) => {
-      const { item } = itemState(guest, self);
-      return item && invalidate(item);
-    }),
-  };
-}
-
-/** How the contexts of timers, observers and sources all start. */
-const contextLayout = struct("CFRunLoopTimerContext", {
-  version: long,
-  info: uint64,
-  retain: ptr,
-  release: ptr,
-  describe: ptr,
-});
 const sourceContextLayout = struct("CFRunLoopSourceContext", {
   common: contextLayout,
   equal: ptr,
@@ -112,75 +51,6 @@ const sourceContextLayout = struct("CFRunLoopSourceContext", {
   cancel: ptr,
   perform: ptr,
 });
-type Context = ValueOf<typeof contextLayout>;
-
-/** What runs when an item fires, and what that holds. */
-export type Callout = Pick<LoopItem, "perform" | "dispose">;
-
-/** The block gets the object and, for an observer, the activity. */
-export function* blockCallout(guest: Guest, object: Address, code: Address): GuestTask<Callout> {
-  const kept = yield* blocks(guest).copy(code);
-  return {
-    *perform(activity) {
-      // The block may invalidate its own timer.
-      yield* callBlock(guest, none, blocks(guest).retain(kept), object, activity);
-      yield* blocks(guest).release(kept);
-    },
-    dispose: () => blocks(guest).release(kept),
-  };
-}
-
-function* functionCallout(
-  guest: Guest,
-  object: Address,
-  address: Address,
-  call: (info: bigint, activity: number) => GuestTask,
-): GuestTask<Callout> {
-  const context =
-    address === 0
-      ? { version: 0, info: 0n, retain: 0, release: 0, describe: 0 }
-      : guest.memory.load(contextLayout, address);
-  if (context.retain) context.info = yield* guest.call(context.retain, [uint64], uint64, context.info);
-  itemState(guest, object).context = context;
-  return {
-    perform: (activity) => call(context.info, activity),
-    dispose: context.release ? () => guest.call(context.release, [uint64], none, context.info) : undefined,
-  };
-}
-
-export function attachTimer(
-  guest: Guest,
-  timer: Address,
-  time: number,
-  seconds: number,
-  callout: Callout,
-): Address {
-  return attachItem(guest, timer, {
-    kind: "timer",
-    fireAt: deadlineAt(guest, time),
-    interval: Math.ceil(Math.max(seconds, 0) * 1e9),
-    repeats: seconds > 0,
-    ...callout,
-  });
-}
-
-export function fireTimeOf(guest: Guest, timer: Address): number {
-  return absoluteTime(guest) + Math.min((itemOf(guest, timer).fireAt - guest.clock.now()) / 1e9, 6e10);
-}
-
-export function setFireTime(guest: Guest, timer: Address, time: number): void {
-  const item = itemOf(guest, timer);
-  item.fireAt = deadlineAt(guest, time);
-  for (const loop of item.loops) loop.rearm();
-}
-
-/** `modes` is one mode or an array of them. */
-export function* performBlock(guest: Guest, loop: Address, modes: Address, code: Address): GuestTask {
-  const names = isKind(guest, modes, "NSString")
-    ? [yield* textOf(guest, modes)]
-    : yield* textsOf(guest, modes);
-  loopOf(guest, loop).add(loopItem({ kind: "block", ...(yield* blockCallout(guest, 0, code)) }), names);
-}
 
 const sourceCallbacks = instanceState(() => ({ schedule: 0, cancel: 0 }));
 
@@ -191,10 +61,7 @@ function* tellSource(
   loop: Address,
   mode: string,
 ): GuestTask {
-  const [callback, info] = [
-    peek(guest, sourceCallbacks, source)?.[event],
-    itemState(guest, source).context?.info ?? 0n,
-  ];
+  const [callback, info] = [peek(guest, sourceCallbacks, source)?.[event], contextOf(guest, source).info];
   if (callback) yield* guest.call(callback, [uint64, id, id], none, info, loop, constantString(guest, mode));
 }
 
@@ -215,11 +82,7 @@ function itemFunctions(kind: string): Exports {
     [`CFRunLoop${kind}IsValid`]: bridged("isValid", [], bool),
     [`CFRunLoop${kind}GetOrder`]: hostFunction([id], long, (guest, object) => itemOf(guest, object).order),
     [`CFRunLoop${kind}GetContext`]: hostFunction([id, ptr], none, (guest, object, buffer) =>
-      guest.memory.store(
-        contextLayout,
-        buffer,
-        itemState(guest, object).context ?? { version: 0, info: 0n, retain: 0, release: 0, describe: 0 },
-      ),
+      guest.memory.store(contextLayout, buffer, contextOf(guest, object)),
     ),
   };
 }
@@ -244,11 +107,6 @@ const loopFunctions: Exports = {
   }),
   CFRunLoopPerformBlock: hostFunction([id, id, block], none, performBlock),
 };
-
-export function currentModeOf(guest: Guest, loop: Address): Address {
-  const mode = loopOf(guest, loop).currentMode;
-  return mode === undefined ? 0 : constantString(guest, mode);
-}
 
 const creation: Exports = {
   CFRunLoopTimerCreate: hostFunction(

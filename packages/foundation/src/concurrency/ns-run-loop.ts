@@ -33,6 +33,7 @@ import {
 } from "../support/objects.ts";
 import type { Part } from "../support/part.ts";
 import { delegateAccessors, properties, scalar, strong } from "../support/record.ts";
+import { DEFAULT_MODE, invalidate, runLoopOf } from "./run-loop.ts";
 import {
   attachItem,
   attachTimer,
@@ -46,8 +47,7 @@ import {
   loopOf,
   performBlock,
   setFireTime,
-} from "./cf-run-loop.ts";
-import { DEFAULT_MODE, invalidate, runLoopOf } from "./run-loop.ts";
+} from "./run-loop-objects.ts";
 
 const timerSettings = properties({ tolerance: scalar(double, 0) });
 const timerTarget = properties({ target: strong, userInfo: strong });

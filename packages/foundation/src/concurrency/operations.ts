@@ -20,29 +20,20 @@ import {
   method,
   none,
   objcRuntime,
-  sel,
   sizeT,
 } from "@premain/phase/guest";
 import { makeArray } from "../collections/array-storage.ts";
 import { itemsOf } from "../collections/enumeration.ts";
-import { makeCall } from "../runtime/invocation.ts";
 import { didChange, notifying } from "../runtime/key-value-observing.ts";
 import { nsString, textMethod } from "../strings/text-methods.ts";
 import { waitUntil } from "../support/device.ts";
 import { fail, INVALID_ARGUMENT, required } from "../support/failure.ts";
 import { raising } from "../support/guard.ts";
 import { ask, callBlock, filterEach, send, tell } from "../support/messages.ts";
-import {
-  autorelease,
-  classNamed,
-  construct,
-  discard,
-  release,
-  retain,
-  singleton,
-} from "../support/objects.ts";
+import { autorelease, classNamed, construct, release, retain, singleton } from "../support/objects.ts";
 import { aliases, capitalize, constant, type Part, tableOf } from "../support/part.ts";
-import { copied, properties, scalar, strong } from "../support/record.ts";
+import { copied, properties, scalar } from "../support/record.ts";
+import { invocationOperationMethods } from "./invocation-operation.ts";
 
 const settings = properties({
   name: copied,
@@ -225,33 +216,6 @@ function blockOperationMethods(): Methods {
     "-main": method([], none, function* (guest, self) {
       for (const code of operationState(guest, self).blocks) yield* callBlock(guest, none, code);
     }),
-  };
-}
-
-const invoked = properties({ invocation: strong });
-
-function invocationOperationMethods(): Methods {
-  function* initialize(guest: Guest, self: Address, invocation: Address): GuestTask<Address> {
-    yield* tell(guest, invocation, "retainArguments");
-    return yield* invoked.assign(guest, self, { invocation });
-  }
-  return {
-    ...invoked.getters(),
-    "-initWithInvocation:": method([id], id, initialize),
-    "-initWithTarget:selector:object:": method(
-      [id, sel, id],
-      id,
-      function* (guest, self, target, selector, argument) {
-        const signature = yield* send(guest, target, "methodSignatureForSelector:", selector);
-        if (signature === 0) return yield* discard(guest, self);
-        return yield* initialize(
-          guest,
-          self,
-          yield* makeCall(guest, signature, [target, selector, argument]),
-        );
-      },
-    ),
-    "-main": method([], none, (guest, self) => tell(guest, invoked(guest, self).invocation, "invoke")),
   };
 }
 

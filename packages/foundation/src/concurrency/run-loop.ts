@@ -16,7 +16,7 @@ import { release, retain } from "../support/objects.ts";
 export const DEFAULT_MODE = "kCFRunLoopDefaultMode";
 export const COMMON_MODES = "kCFRunLoopCommonModes";
 /** What `CFRunLoopRunInMode` gives. */
-export const RunResult = { finished: 1, stopped: 2, timedOut: 3, handledSource: 4 } as const;
+const RunResult = { finished: 1, stopped: 2, timedOut: 3, handledSource: 4 } as const;
 
 /** Anything that can be put on a run loop. A block is work that runs once and does not count as a source. */
 export interface LoopItem {

@@ -17,24 +17,16 @@ import {
   type Methods,
   method,
   none,
-  objcRuntime,
-  ptr,
   sizeT,
   stringConstants,
   uint16,
-  unmodelled,
 } from "@premain/phase/guest";
 import { emptyArray, newArray } from "../collections/array-storage.ts";
 import { itemsOf } from "../collections/enumeration.ts";
-import { loopOf } from "../concurrency/cf-run-loop.ts";
 import { enqueueWork } from "../concurrency/operations.ts";
-import { DEFAULT_MODE, runLoopOf } from "../concurrency/run-loop.ts";
-import { makeError } from "../runtime/error.ts";
 import { notifying } from "../runtime/key-value-observing.ts";
-import { optionalText, textFrom } from "../strings/string-storage.ts";
-import { storeOut } from "../support/buffers.ts";
 import { required } from "../support/failure.ts";
-import { ask, callBlock, forwardsTo, send, tell, tellIfHandled } from "../support/messages.ts";
+import { callBlock, forwardsTo, send, tell, tellIfHandled } from "../support/messages.ts";
 import {
   autorelease,
   classNamed,
@@ -44,20 +36,14 @@ import {
   newInstance,
   release,
   retain,
-  withFactories,
 } from "../support/objects.ts";
 import { aliases, constant, type Part, tableOf } from "../support/part.ts";
 import { copied, flag, properties, scalar, strong } from "../support/record.ts";
-import { registeredProtocols } from "./requests.ts";
+import { connectionMethods } from "./connection.ts";
+import { attemptRequest, requestError, URL_DOMAIN } from "./offline.ts";
 
 /** The device is offline, so every request fails as it does in airplane mode. */
 
-const URL_DOMAIN = "NSURLErrorDomain";
-const PROBLEMS = {
-  cancelled: [-999, "cancelled"],
-  unsupported: [-1002, "unsupported URL"],
-  offline: [-1009, "The Internet connection appears to be offline."],
-} as const;
 const State = { running: 0, suspended: 1, completed: 3 } as const;
 
 const configuration = properties({
@@ -100,32 +86,7 @@ const taskSettings = properties({ taskDescription: copied, priority: scalar(floa
 const taskOwner = properties({ session: strong, handler: copied });
 const shared = guestState(() => ({ session: 0 }));
 
-function* requestError(guest: Guest, request: Address, problem: keyof typeof PROBLEMS): GuestTask<Address> {
-  const [[code, text], url] = [PROBLEMS[problem], yield* send(guest, request, "URL")];
-  return yield* makeError(guest, URL_DOMAIN, code, {
-    NSLocalizedDescription: text,
-    NSErrorFailingURLKey: url,
-    NSErrorFailingURLStringKey: yield* send(guest, url, "absoluteString"),
-  });
-}
-
-/** Reports the attempt, and gives its error. */
-function* attempt(
-  guest: Guest,
-  request: Address,
-  protocols: Iterable<Address> = registeredProtocols(guest),
-): GuestTask<Address> {
-  const url = yield* textFrom(guest, yield* send(guest, request, "URL"), "absoluteString");
-  for (const cls of protocols)
-    if (yield* ask(guest, cls, "canInitWithRequest:", request))
-      unmodelled(`loading a URL with ${objcRuntime(guest).className(cls)}, an NSURLProtocol`);
-  if (/^(file|data):/i.test(url)) unmodelled("a request for a file or data URL");
-  if (!/^(https?|wss?|ftp):/i.test(url)) return yield* requestError(guest, request, "unsupported");
-  guest.work("network", 1, url);
-  return yield* requestError(guest, request, "offline");
-}
-
-function* complete(guest: Guest, self: Address, error: Address): GuestTask {
+export function* completeTask(guest: Guest, self: Address, error: Address): GuestTask {
   const { session: owner, handler } = taskOwner(guest, self);
   const { delegate, delegateQueue } = session(guest, owner);
   yield* task.assign(guest, self, { error });
@@ -166,17 +127,18 @@ function taskMethods(): Methods {
         session(guest, owner).configuration,
       );
       yield* task.assign(guest, self, { state: State.running });
-      const error = yield* attempt(
+      const error = yield* attemptRequest(
         guest,
         originalRequest,
         owner === shared(guest).session ? undefined : yield* itemsOf(guest, protocolClasses),
       );
       // A background session always waits for a connection.
-      if (!waitsForConnectivity && identifier === 0) yield* complete(guest, self, error);
+      if (!waitsForConnectivity && identifier === 0) yield* completeTask(guest, self, error);
     }),
     "-cancel": method([], none, function* (guest, self) {
       const { error, originalRequest } = task(guest, self);
-      if (error === 0) yield* complete(guest, self, yield* requestError(guest, originalRequest, "cancelled"));
+      if (error === 0)
+        yield* completeTask(guest, self, yield* requestError(guest, originalRequest, "cancelled"));
     }),
     "-copyWithZone:": copyByRetaining,
   };
@@ -190,7 +152,7 @@ const TASK_KINDS = {
   webSocket: ["NSURLSessionWebSocketTask", "__NSURLSessionWebSocketTask"],
 } as const;
 
-function* makeTask(
+export function* makeTask(
   guest: Guest,
   self: Address,
   kind: keyof typeof TASK_KINDS,
@@ -209,7 +171,7 @@ function* makeTask(
   );
 }
 
-function* makeSession(
+export function* makeSession(
   guest: Guest,
   _cls: Address,
   settings: Address,
@@ -303,7 +265,7 @@ function sessionMethods(): Methods {
   };
 }
 
-function makeConfiguration(guest: Guest, _cls = 0, identifier = 0): GuestTask<Address> {
+export function makeConfiguration(guest: Guest, _cls = 0, identifier = 0): GuestTask<Address> {
   return configuration.assign(guest, autorelease(guest, newInstance(guest, "NSURLSessionConfiguration")), {
     identifier,
     protocolClasses: emptyArray(guest),
@@ -320,84 +282,6 @@ function configurationMethods(): Methods {
     ),
     "+backgroundSessionConfigurationWithIdentifier:": method([id], id, makeConfiguration),
   };
-}
-
-const connection = properties({ originalRequest: copied });
-const connectionState = properties({
-  delegate: strong,
-  queue: strong,
-  loop: strong,
-  mode: copied,
-  started: scalar(bool, false),
-});
-
-function connectionMethods(): Methods {
-  function* initialize(
-    guest: Guest,
-    self: Address,
-    originalRequest: Address,
-    delegate: Address,
-    starts = true,
-  ): GuestTask<Address> {
-    yield* connection.assign(guest, self, { originalRequest });
-    yield* connectionState.assign(guest, self, { delegate });
-    if (starts) yield* tell(guest, self, "start");
-    return self;
-  }
-  return withFactories("connection", ["WithRequest:delegate:"], {
-    ...connection.getters(),
-    "-currentRequest": forwardsTo("originalRequest", [], id),
-    "-initWithRequest:delegate:": method([id, id], id, initialize),
-    "-initWithRequest:delegate:startImmediately:": method([id, id, bool], id, initialize),
-    "-scheduleInRunLoop:forMode:": method([id, id], id, (guest, self, loop, mode) =>
-      connectionState.assign(guest, self, { loop, mode }),
-    ),
-    "-setDelegateQueue:": method([id], id, (guest, self, queue) =>
-      connectionState.assign(guest, self, { queue }),
-    ),
-    "-cancel": method([], id, (guest, self) => connectionState.assign(guest, self, { delegate: 0 })),
-    "-start": method([], none, function* (guest, self) {
-      if (connectionState(guest, self).started) return;
-      yield* connectionState.assign(guest, retain(guest, self), { started: true });
-      const error = retain(guest, yield* attempt(guest, connection(guest, self).originalRequest));
-      function* perform(): GuestTask {
-        yield* tellIfHandled(
-          guest,
-          connectionState(guest, self).delegate,
-          "connection:didFailWithError:",
-          self,
-          error,
-        );
-        yield* connectionState.assign(guest, self, { delegate: 0 });
-        for (const object of [error, self]) yield* release(guest, object);
-      }
-      const { queue, loop, mode } = connectionState(guest, self);
-      const runLoop = loop === 0 ? runLoopOf(guest) : loopOf(guest, loop);
-      if (queue) yield* enqueueWork(guest, queue, perform);
-      else runLoop.post({ perform }, [(yield* optionalText(guest, mode)) ?? DEFAULT_MODE]);
-    }),
-    "+sendSynchronousRequest:returningResponse:error:": method(
-      [id, ptr, ptr],
-      id,
-      function* (guest, _cls, request, response, out) {
-        storeOut(guest, id, response, 0);
-        storeOut(guest, id, out, yield* attempt(guest, request));
-        return 0;
-      },
-    ),
-    "+sendAsynchronousRequest:queue:completionHandler:": method(
-      [id, id, block],
-      none,
-      function* (guest, _cls, request, queue, handler) {
-        const owner = yield* makeSession(guest, 0, yield* makeConfiguration(guest), 0, queue);
-        yield* complete(
-          guest,
-          yield* makeTask(guest, owner, "data", request, handler),
-          yield* attempt(guest, request),
-        );
-      },
-    ),
-  });
 }
 
 export const sessionPart: Part = {

@@ -30,8 +30,9 @@ import {
 import { capitalize, type Part, tableOf, VALUE_PROTOCOLS } from "../support/part.ts";
 import { copied, properties } from "../support/record.ts";
 import { type HostValue, makeObject } from "../values/plain.ts";
+import { escapeSome } from "./escaping.ts";
 import { escapeInvalid, formatUri, parseUri, percentDecode, percentEncode, type Uri } from "./uri.ts";
-import { escapeSome, validUrlText } from "./url.ts";
+import { validUrlText } from "./url.ts";
 
 const componentsState = instanceState<{ uri: Uri }>(() => ({ uri: { path: "" } }));
 const queryItem = properties({ name: copied, value: copied });

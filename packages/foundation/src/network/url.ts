@@ -17,9 +17,8 @@ import {
   sizeT,
   stringConstants,
 } from "@premain/phase/guest";
-import { membership, predefinedSet } from "../strings/character-set.ts";
+import { predefinedSet } from "../strings/character-set.ts";
 import { Encoding } from "../strings/encodings.ts";
-import { copyCString } from "../strings/ns-string.ts";
 import {
   joinPath,
   lastComponent,
@@ -28,16 +27,10 @@ import {
   resolveLinks,
   standardizePath,
 } from "../strings/paths.ts";
+import { copyCString } from "../strings/string-conversions.ts";
 import { textsOf } from "../strings/string-lists.ts";
 import { cStringOf, makeString, newString, textOf } from "../strings/string-storage.ts";
-import {
-  derivedString,
-  equalityBy,
-  nsString,
-  stringMethod,
-  textFunction,
-  textMethod,
-} from "../strings/text-methods.ts";
+import { equalityBy, nsString, textFunction, textMethod } from "../strings/text-methods.ts";
 import { cString } from "../support/buffers.ts";
 import { required } from "../support/failure.ts";
 import { ask, bridged, bridgedCopy } from "../support/messages.ts";
@@ -50,9 +43,10 @@ import {
   retain,
   withFactories,
 } from "../support/objects.ts";
-import { aliases, type Part, tableOf, VALUE_PROTOCOLS } from "../support/part.ts";
+import { type Part, tableOf, VALUE_PROTOCOLS } from "../support/part.ts";
 import { statusOf } from "../system/file-access.ts";
 import { type HostValue, makeObject } from "../values/plain.ts";
+import { escapeSome, escapingMethods } from "./escaping.ts";
 import {
   escapeInvalid,
   formatUri,
@@ -69,7 +63,7 @@ const urlState = instanceState(
   ({ base }) => [base],
 );
 
-export function setUrl(guest: Guest, url: Address, text: string, base = 0): Address {
+function setUrl(guest: Guest, url: Address, text: string, base = 0): Address {
   Object.assign(urlState(guest, url), {
     text,
     base: parseUri(text).scheme === undefined ? retain(guest, base) : 0,
@@ -77,17 +71,17 @@ export function setUrl(guest: Guest, url: Address, text: string, base = 0): Addr
   return url;
 }
 
-export function makeUrl(guest: Guest, text: string): Address {
+function makeUrl(guest: Guest, text: string): Address {
   return autorelease(guest, setUrl(guest, newInstance(guest, "NSURL"), text));
 }
 
 /** Resolved against its base. */
-export function uriOf(guest: Guest, url: Address): Uri {
+function uriOf(guest: Guest, url: Address): Uri {
   const { text, base } = urlState(guest, url);
   return base === 0 ? parseUri(text) : resolveUri(parseUri(text), uriOf(guest, base));
 }
 
-export function encodePath(path: string): string {
+function encodePath(path: string): string {
   return percentEncode(path, predefinedSet("URLPathAllowed"));
 }
 
@@ -112,7 +106,7 @@ export function validUrlText(guest: Guest, text: string): string | undefined {
   return escaped === text || os >= version(platform === "macOS" ? 14 : 17) ? escaped : undefined;
 }
 
-function plainPath({ path }: Uri): string {
+function decodedPath({ path }: Uri): string {
   return (percentDecode(path) ?? path).replace(/(?<=.)\/$/, "");
 }
 
@@ -171,10 +165,10 @@ function accessors(): Methods {
     "-user": part(({ user }) => percentDecode(user)),
     "-host": part(({ host }) => percentDecode(host?.replace(/^\[(.*)\]$/, "$1")) || undefined),
     "-port": part(({ port }) => (port ? Number(port) : undefined)),
-    "-path": part(plainPath),
-    "-pathComponents": part((uri) => pathComponents(plainPath(uri))),
-    "-lastPathComponent": part((uri) => lastComponent(plainPath(uri))),
-    "-pathExtension": part((uri) => pathExtension(plainPath(uri))),
+    "-path": part(decodedPath),
+    "-pathComponents": part((uri) => pathComponents(decodedPath(uri))),
+    "-lastPathComponent": part((uri) => lastComponent(decodedPath(uri))),
+    "-pathExtension": part((uri) => pathExtension(decodedPath(uri))),
     "-absoluteString": part(formatUri),
     "-resourceSpecifier": part((uri) =>
       formatUri({ ...uri, scheme: undefined, host: uri.host || undefined }),
@@ -183,15 +177,15 @@ function accessors(): Methods {
     "-baseURL": method([], id, (guest, self) => urlState(guest, self).base),
     "-relativeString": textMethod([], nsString, (guest, self) => urlState(guest, self).text),
     "-relativePath": textMethod([], nsString, (guest, self) =>
-      plainPath(parseUri(urlState(guest, self).text)),
+      decodedPath(parseUri(urlState(guest, self).text)),
     ),
     "-isFileURL": method([], bool, isFileUrl),
     "-hasDirectoryPath": method([], bool, (guest, self) => uriOf(guest, self).path.endsWith("/")),
     "-fileSystemRepresentation": method([], cString, (guest, self) =>
-      cStringOf(guest, makeString(guest, plainPath(uriOf(guest, self))), Encoding.utf8),
+      cStringOf(guest, makeString(guest, decodedPath(uriOf(guest, self))), Encoding.utf8),
     ),
     "-getFileSystemRepresentation:maxLength:": method([ptr, sizeT], bool, (guest, self, buffer, size) =>
-      copyCString(guest, plainPath(uriOf(guest, self)), buffer, size),
+      copyCString(guest, decodedPath(uriOf(guest, self)), buffer, size),
     ),
     "-description": textMethod([], nsString, describeUrl),
   };
@@ -225,21 +219,21 @@ function* appendComponent(
   const needsSlash =
     isDirectory ??
     (isFileUrl(guest, self) &&
-      statusOf(guest, joinPath(plainPath(uriOf(guest, self)), added))?.kind === "directory");
+      statusOf(guest, joinPath(decodedPath(uriOf(guest, self)), added))?.kind === "directory");
   return withPath(guest, self, (path) => {
     const joined = `${path.replace(/\/$/, "")}/${encodePath(added).replace(/^\//, "")}`;
     return needsSlash ? joined.replace(/\/?$/, "/") : joined;
   });
 }
 
-function derivations(): Methods {
+function urlDerivations(): Methods {
   const derived = (change: (path: string) => string): HostFunction =>
     method([], id, (guest, self) => withPath(guest, self, change));
   const onDisk = (change: (path: string, guest: Guest) => string): HostFunction =>
     method([], id, (guest, self) => {
       const uri = uriOf(guest, self);
       return isFileUrl(guest, self)
-        ? makeFileUrl(guest, change(plainPath(uri), guest), uri.path.endsWith("/") || undefined)
+        ? makeFileUrl(guest, change(decodedPath(uri), guest), uri.path.endsWith("/") || undefined)
         : self;
     });
   return {
@@ -259,27 +253,6 @@ function derivations(): Methods {
   };
 }
 
-function escapingMethods(): Methods {
-  return {
-    "-stringByAddingPercentEncodingWithAllowedCharacters:": stringMethod([id], nsString, (guest, text, set) =>
-      percentEncode(text, membership(guest, set)),
-    ),
-    "-stringByAddingPercentEscapesUsingEncoding:": derivedString((text) => escapeSome(text, "", "#[]")),
-    ...aliases(
-      "-stringByRemovingPercentEncoding -stringByReplacingPercentEscapesUsingEncoding:",
-      derivedString(percentDecode),
-    ),
-  };
-}
-
-export function escapeSome(text: string, left: string, escaped: string): string {
-  const isLegal = predefinedSet("URLQueryAllowed");
-  return percentEncode(
-    text,
-    (character) => left.includes(character) || (isLegal(character) && !escaped.includes(character)),
-  );
-}
-
 export const urlPart: Part = {
   classes: [
     {
@@ -289,7 +262,7 @@ export const urlPart: Part = {
       methods: () => ({
         ...initializers(),
         ...accessors(),
-        ...derivations(),
+        ...urlDerivations(),
         ...equalityBy("NSURL", describeUrl),
         "-copyWithZone:": copyByRetaining,
       }),

@@ -68,11 +68,21 @@ export function* raise(guest: Guest, name: string, reason: string, userInfo = 0)
   return yield* objcRuntime(guest).throw(yield* makeException(guest, name, reason, userInfo));
 }
 
-export function* raiseUnrecognized(guest: Guest, receiver: Address, selector: string): GuestTask<never> {
-  const diagnostic = objcRuntime(guest).unrecognizedSelector(receiver, selector);
-  const object = yield* makeException(guest, INVALID_ARGUMENT, diagnostic.message);
+/** `diagnostic` is reported if nothing catches the exception. */
+export function* raiseFinding(
+  guest: Guest,
+  name: string,
+  reason: string,
+  diagnostic?: Diagnostic,
+): GuestTask<never> {
+  const object = yield* makeException(guest, name, reason);
   findings(guest, object).diagnostic = diagnostic;
   return yield* objcRuntime(guest).throw(object);
+}
+
+export function raiseUnrecognized(guest: Guest, receiver: Address, selector: string): GuestTask<never> {
+  const diagnostic = objcRuntime(guest).unrecognizedSelector(receiver, selector);
+  return raiseFinding(guest, INVALID_ARGUMENT, diagnostic.message, diagnostic);
 }
 
 export function makeReturnAddresses(guest: Guest): Address {

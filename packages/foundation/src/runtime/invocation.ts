@@ -46,7 +46,7 @@ export function makeSignature(guest: Guest, encoding: string | undefined): Addre
   return autorelease(guest, signature);
 }
 
-export function signatureTypes(guest: Guest, signature: Address): readonly EncodedType[] {
+function signatureTypes(guest: Guest, signature: Address): readonly EncodedType[] {
   return signatureState(guest, signature).types;
 }
 

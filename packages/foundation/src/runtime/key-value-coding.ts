@@ -1,7 +1,6 @@
 import {
   type Address,
   bool,
-  type ClassModel,
   type Guest,
   type GuestTask,
   id,
@@ -16,18 +15,15 @@ import {
 } from "@premain/phase/guest";
 import { makeArray } from "../collections/array-storage.ts";
 import { entriesOf, makeInfo, newDictionary, type Pair } from "../collections/dictionary-storage.ts";
-import { itemsMethod, itemsOf } from "../collections/enumeration.ts";
-import { makeOrderedSet } from "../collections/ordered-set.ts";
-import { makeSet } from "../collections/set.ts";
-import { bySelector, sortItems } from "../collections/sorting.ts";
+import { itemsOf } from "../collections/enumeration.ts";
 import { makeString, textOf } from "../strings/string-storage.ts";
 import { nsString, textMethod } from "../strings/text-methods.ts";
 import { decodeValue, encodeValue, withCString } from "../support/buffers.ts";
 import { failVerbatim, INVALID_ARGUMENT, required } from "../support/failure.ts";
-import { ask, callSystem, mapEach, resultOf, send, sendFor, tell } from "../support/messages.ts";
-import { autorelease, classNameOf, formatPointer, isKind } from "../support/objects.ts";
+import { ask, callSystem, mapEach, send, sendFor, tell } from "../support/messages.ts";
+import { autorelease, classNameOf, formatPointer } from "../support/objects.ts";
 import { capitalize, constant, type Part } from "../support/part.ts";
-import { makeNumber, NUMERIC_TYPES, numberOf } from "../values/number.ts";
+import { makeNumber, NUMERIC_TYPES } from "../values/number.ts";
 import {
   type EncodedType,
   isObjectType,
@@ -40,7 +36,7 @@ import { raise } from "./exception.ts";
 import { notifyingAutomatically } from "./key-value-observing.ts";
 
 /** Wraps a C value as key-value coding does. */
-export function wrapValue(guest: Guest, type: EncodedType, bytes: Uint8Array): Address {
+function wrapValue(guest: Guest, type: EncodedType, bytes: Uint8Array): Address {
   if (isObjectType(type)) return decodeValue(id, bytes);
   const code = typeCode(type.encoding);
   if (code in NUMERIC_TYPES) return makeNumber(guest, decodeValue(NUMERIC_TYPES[code], bytes), code);
@@ -120,7 +116,7 @@ function* indexedValues(guest: Guest, object: Address, key: string): GuestTask<A
   return makeArray(guest, items);
 }
 
-function* readProperty(guest: Guest, self: Address, keyObject: Address): GuestTask<Address> {
+export function* readProperty(guest: Guest, self: Address, keyObject: Address): GuestTask<Address> {
   const key = yield* textOf(guest, required(keyObject, "attempt to retrieve a value for a nil key"));
   const getter = findAccessor(guest, self, [`get${capitalize(key)}`, key, `is${capitalize(key)}`, `_${key}`]);
   if (getter)
@@ -189,7 +185,7 @@ export function valueForKeyPath(guest: Guest, object: Address, path: string): Gu
   return send(guest, object, "valueForKeyPath:", makeString(guest, path));
 }
 
-function* followPath(guest: Guest, self: Address, path: string): GuestTask<Address> {
+export function* followPath(guest: Guest, self: Address, path: string): GuestTask<Address> {
   const [key, rest] = splitKeyPath(path);
   const value = yield* valueForKey(guest, self, key);
   return rest === undefined ? value : yield* valueForKeyPath(guest, value, rest);
@@ -247,101 +243,6 @@ function objectMethods(): Methods {
   };
 }
 
-/** `@count`, `@sum` and the other collection operators. */
-function* applyOperator(
-  guest: Guest,
-  collection: Address,
-  operator: string,
-  path: string | undefined,
-): GuestTask<Address> {
-  const items = yield* itemsOf(guest, collection);
-  if (operator === "@count") return makeNumber(guest, items.length);
-  const values = (yield* mapEach(items, (item) => valueForKeyPath(guest, item, path ?? "self"))).filter(
-    Boolean,
-  );
-  if (operator === "@sum" || operator === "@avg") {
-    const sum = (yield* mapEach(values, (value) => numberOf(guest, value))).reduce(
-      (total, each) => total + each,
-      0,
-    );
-    return operator === "@sum"
-      ? makeNumber(guest, sum)
-      : items.length === 0
-        ? 0
-        : makeNumber(guest, sum / items.length);
-  }
-  if (operator === "@min" || operator === "@max")
-    return (
-      (yield* sortItems(values, bySelector(guest, objcRuntime(guest).selector("compare:")))).at(
-        operator === "@min" ? 0 : -1,
-      ) ?? 0
-    );
-  const [, union, kind] =
-    /^@(distinctUnion|union)Of(Objects|Arrays|Sets)$/.exec(operator) ??
-    failVerbatim(
-      INVALID_ARGUMENT,
-      `[<${classNameOf(guest, collection)} ${formatPointer(collection)}> valueForKeyPath:]: this class does not implement the ${operator.slice(1)} operation.`,
-    );
-  const members =
-    kind === "Objects" ? values : (yield* mapEach(values, (value) => itemsOf(guest, value))).flat();
-  if (union === "union") return makeArray(guest, members);
-  const distinct = yield* makeSet(guest, members);
-  return isKind(guest, collection, "NSSet") ? distinct : yield* send(guest, distinct, "allObjects");
-}
-
-/** A key that starts with `@` names a property of the collection itself. */
-function collectionCategory(
-  name: string,
-  read: (guest: Guest, self: Address, key: Address) => GuestTask<Address>,
-  more: Methods = {},
-): ClassModel {
-  const methods = (): Methods => ({
-    "-valueForKey:": method([id], id, function* (guest, self, key) {
-      const text = yield* textOf(guest, key);
-      return yield* text.startsWith("@")
-        ? readProperty(guest, self, makeString(guest, text.slice(1)))
-        : read(guest, self, key);
-    }),
-    ...more,
-  });
-  return { name, category: "NSKeyValueCoding", methods };
-}
-
-function listCategory(
-  name: string,
-  gather: (guest: Guest, values: Address[]) => Address | GuestTask<Address>,
-): ClassModel {
-  function* read(guest: Guest, self: Address, key: Address): GuestTask<Address> {
-    return yield* resultOf(
-      gather(
-        guest,
-        yield* mapEach(yield* itemsOf(guest, self), (item) => send(guest, item, "valueForKey:", key)),
-      ),
-    );
-  }
-  return collectionCategory(name, read, {
-    "-valueForKeyPath:": textMethod([nsString], id, (guest, self, path) =>
-      path.startsWith("@")
-        ? applyOperator(guest, self, ...splitKeyPath(path))
-        : followPath(guest, self, path),
-    ),
-    "-setValue:forKey:": itemsMethod([id, id], none, function* (guest, items, value, key) {
-      for (const item of items) yield* tell(guest, item, "setValue:forKey:", value, key);
-    }),
-  });
-}
-
 export const keyValueCodingPart: Part = {
-  classes: [
-    { name: "NSObject", category: "NSKeyValueCoding", methods: objectMethods },
-    collectionCategory("NSDictionary", (guest, self, key) => send(guest, self, "objectForKey:", key)),
-    listCategory("NSArray", (guest, values) =>
-      makeArray(
-        guest,
-        values.map((value) => value || nullObject(guest)),
-      ),
-    ),
-    listCategory("NSSet", (guest, values) => makeSet(guest, values.filter(Boolean))),
-    listCategory("NSOrderedSet", (guest, values) => makeOrderedSet(guest, values.filter(Boolean))),
-  ],
+  classes: [{ name: "NSObject", category: "NSKeyValueCoding", methods: objectMethods }],
 };

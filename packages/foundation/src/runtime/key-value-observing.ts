@@ -3,17 +3,11 @@ import {
   bool,
   type Guest,
   type GuestTask,
-  guestState,
-  type HostFunction,
   id,
   instanceState,
   type Methods,
-  method,
   none,
-  objcClass,
   objcRuntime,
-  ptr,
-  sel,
   sizeT,
   stringConstants,
   uint64,
@@ -23,20 +17,19 @@ import { makeSet } from "../collections/set.ts";
 import { textsOf } from "../strings/string-lists.ts";
 import { constantString } from "../strings/string-storage.ts";
 import { nsString, textMethod } from "../strings/text-methods.ts";
-import { internCString } from "../support/buffers.ts";
 import { failVerbatim, INCONSISTENCY, OUT_OF_RANGE } from "../support/failure.ts";
-import { ask, callSystem, mapEach, send, tell } from "../support/messages.ts";
-import { classNamed, classNameOf, formatPointer, identify, keepAlive, peek } from "../support/objects.ts";
-import { capitalize, constant, type Part } from "../support/part.ts";
+import { ask, mapEach, send, tell } from "../support/messages.ts";
+import { classNameOf, formatPointer, identify, keepAlive, peek } from "../support/objects.ts";
+import { capitalize, type Part } from "../support/part.ts";
 import { weakly } from "../support/record.ts";
 import { makeNumber } from "../values/number.ts";
 import { nullObject } from "../values/value.ts";
-import { findAccessor, setterNames, splitKeyPath, valueForKey, valueForKeyPath } from "./key-value-coding.ts";
+import { findAccessor, splitKeyPath, valueForKey, valueForKeyPath } from "./key-value-coding.ts";
+import { overrideSetter, SUBCLASS_PREFIX } from "./notifying-subclass.ts";
 
 const Option = { new: 1, old: 2, initial: 4, prior: 8 } as const;
 /** `NSKeyValueChange`. */
 export const Change = { setting: 1, insertion: 2, removal: 3, replacement: 4 } as const;
-const SUBCLASS_PREFIX = "NSKVONotifying_";
 
 /** A change to some members of an ordered collection. */
 interface IndexedChange {
@@ -89,7 +82,7 @@ export function* notifying(
   yield* tell(guest, object, "didChangeValueForKey:", constantString(guest, key));
 }
 
-function* notifiesAutomatically(guest: Guest, object: Address, key: string): GuestTask<boolean> {
+export function* notifiesAutomatically(guest: Guest, object: Address, key: string): GuestTask<boolean> {
   return yield* ask(
     guest,
     yield* send(guest, object, "class"),
@@ -108,76 +101,6 @@ export function* notifyingAutomatically(
     peek(guest, observed, object)?.listeners.get(key)?.size &&
     (yield* notifiesAutomatically(guest, object, key));
   yield* isObserved ? notifying(guest, object, key, change) : change();
-}
-
-/** The setters that each notifying subclass overrides. */
-const subclasses = guestState(() => new Map<string, Set<string>>());
-
-function* addMethod(
-  guest: Guest,
-  className: string,
-  selector: string,
-  implementation: HostFunction,
-): GuestTask {
-  const types = internCString(
-    guest,
-    [implementation.returns, ...implementation.parameters].map(({ encoding }) => encoding).join(""),
-  );
-  const code = guest.addFunction(`-[${className} ${selector}]`, implementation);
-  yield* callSystem(
-    guest,
-    bool,
-    "class_addMethod",
-    classNamed(guest, className),
-    objcRuntime(guest).selector(selector),
-    code,
-    types,
-  );
-}
-
-/** Moves an object to a subclass whose setter sends the change messages, as Foundation does. */
-function* overrideSetter(guest: Guest, object: Address, key: string): GuestTask {
-  const runtime = objcRuntime(guest);
-  const setter = findAccessor(guest, object, setterNames(key));
-  if (!setter || !(yield* notifiesAutomatically(guest, object, key))) return;
-  const original = runtime.classOf(object);
-  const name = subclasses(guest).has(runtime.className(original))
-    ? runtime.className(original)
-    : SUBCLASS_PREFIX + runtime.className(original);
-  if (!subclasses(guest).has(name)) {
-    subclasses(guest).set(name, new Set());
-    const visible = yield* send(guest, object, "class");
-    yield* callSystem(
-      guest,
-      none,
-      "objc_registerClassPair",
-      yield* callSystem(guest, ptr, "objc_allocateClassPair", original, internCString(guest, name), 0),
-    );
-    yield* addMethod(guest, name, "class", constant(objcClass, visible));
-  }
-  const overridden = subclasses(guest).get(name);
-  if (!overridden?.has(setter.selector)) {
-    overridden?.add(setter.selector);
-    yield* addMethod(
-      guest,
-      name,
-      setter.selector,
-      method([setter.types[3]], none, (_guest, self, value) =>
-        notifying(guest, self, key, function* () {
-          const selector = runtime.selector(setter.selector);
-          const inherited = yield* callSystem(
-            guest,
-            ptr,
-            "class_getMethodImplementation",
-            runtime.superclassOf(classNamed(guest, name)),
-            selector,
-          );
-          yield* guest.call(inherited, [id, sel, setter.types[3]], none, self, selector, value);
-        }),
-      ),
-    );
-  }
-  yield* callSystem(guest, ptr, "object_setClass", object, classNamed(guest, name));
 }
 
 /** Tells a listener of changes anywhere along a key path, or to what it depends on. Gives a function that stops. */

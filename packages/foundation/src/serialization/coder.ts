@@ -22,7 +22,7 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { itemsOf } from "../collections/enumeration.ts";
-import { initializeList } from "../collections/sequence.ts";
+import { initializeList } from "../collections/list-initializers.ts";
 import { timeOf } from "../dates/date.ts";
 import { valueForKey } from "../runtime/key-value-coding.ts";
 import { constantString, makeString, stringState, textOf } from "../strings/string-storage.ts";

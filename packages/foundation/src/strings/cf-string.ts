@@ -40,8 +40,10 @@ import {
   isAscii,
 } from "./encodings.ts";
 import { formatText } from "./format.ts";
-import { capitalizeWords, copyCString, padText, replaceCharacters, rewrite } from "./ns-string.ts";
+import { replaceCharacters, rewrite } from "./mutable-string.ts";
+import { capitalizeWords, padText } from "./ns-string.ts";
 import { Compare, compareTexts, findText, NO_RANGE } from "./searching.ts";
+import { copyCString } from "./string-conversions.ts";
 import { textsOf } from "./string-lists.ts";
 import {
   constantCharacters,
@@ -55,7 +57,7 @@ import {
 } from "./string-storage.ts";
 import { nsString, textFunction } from "./text-methods.ts";
 
-export const cfRange: CType<Range> = struct("?", { location: long, length: long });
+const cfRange: CType<Range> = struct("?", { location: long, length: long });
 const NONLITERAL = 16;
 const LOCALIZED = 32;
 const INVALID_ENCODING = 0xffffffff;

@@ -27,7 +27,7 @@ const setState = instanceState<{ has: Membership }>(() => ({ has: () => false })
 
 const UNRESERVED = String.raw`A-Za-z0-9\-._~!$&'()*+,=`;
 /** The predefined sets, as the inside of a pattern's brackets. */
-export const CHARACTER_CLASSES = {
+const CHARACTER_CLASSES = {
   control: "\\p{Cc}\\p{Cf}",
   whitespace: "\\p{Zs}\\t\\u200b",
   whitespaceAndNewline: "\\p{Z}\\t-\\r\\x85\\u200b",

@@ -5,7 +5,7 @@ import { Compare, NO_RANGE } from "./searching.ts";
 import { substring } from "./string-storage.ts";
 
 /** `NSRegularExpressionOptions`. */
-export const PatternOption = {
+const PatternOption = {
   caseInsensitive: 1,
   comments: 2,
   literal: 4,

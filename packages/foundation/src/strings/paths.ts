@@ -24,12 +24,12 @@ export function pathExtension(path: string): string {
   return posix.extname(path).slice(1);
 }
 
-export function parentPath(path: string): string {
+function parentPath(path: string): string {
   const joined = joinPath(path);
   return joinPath(joined.slice(0, joined.lastIndexOf("/") + 1));
 }
 
-export function withoutExtension(path: string): string {
+function withoutExtension(path: string): string {
   const joined = joinPath(path);
   return joined.slice(0, joined.length - posix.extname(joined).length);
 }

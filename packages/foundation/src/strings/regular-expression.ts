@@ -27,7 +27,7 @@ import { autorelease, copyByRetaining, discard, newInstance, withFactories } fro
 import { constant, type Part, requireOptions, VALUE_PROTOCOLS } from "../support/part.ts";
 import { copied, properties, scalar, strong } from "../support/record.ts";
 import { compilePattern, expandTemplate, type Match, matchPattern } from "./icu-patterns.ts";
-import { rewrite } from "./ns-string.ts";
+import { rewrite } from "./mutable-string.ts";
 import { applyEdits, NO_RANGE } from "./searching.ts";
 import { textOf } from "./string-storage.ts";
 import { nsString, textMethod } from "./text-methods.ts";

@@ -26,8 +26,8 @@ import { classNamed, withFactories } from "../support/objects.ts";
 import { aliases, type Part } from "../support/part.ts";
 import { copied, properties, scalar, strong } from "../support/record.ts";
 import { membership } from "./character-set.ts";
-import { leadingInteger, REAL_PREFIX } from "./ns-string.ts";
 import { Compare, findText } from "./searching.ts";
+import { leadingInteger, REAL_PREFIX } from "./string-conversions.ts";
 import { makeString, textOf } from "./string-storage.ts";
 import { nsString, textMethod } from "./text-methods.ts";
 

@@ -74,7 +74,7 @@ function foldWithOffsets(
 }
 
 /** Matches that do not overlap, in the order that the search meets them. */
-export function* findAll(
+function* findAll(
   text: string,
   target: string,
   options: number,

@@ -44,7 +44,7 @@ export function textFunction<const P extends CTypes, R>(
   });
 }
 
-export function withReceiver(
+function withReceiver(
   receiver: CType<unknown>,
   parameters: CTypes,
   returns: CType<unknown>,
@@ -81,7 +81,7 @@ export function derivedString(derive: (text: string, guest: Guest) => string | u
 }
 
 /** Equal texts and equal bytes have equal hashes. The values are not Apple's, which are not documented. */
-export function hashBytes(bytes: Uint8Array): number {
+function hashBytes(bytes: Uint8Array): number {
   return bytes.reduce((hash, byte) => (Math.imul(hash, 257) + byte) >>> 0, bytes.length);
 }
 

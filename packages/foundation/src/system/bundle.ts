@@ -11,7 +11,6 @@ import {
   type HostFunction,
   hostFunction,
   id,
-  immediately,
   instanceState,
   type LoadedImage,
   loader,
@@ -28,14 +27,14 @@ import { makeFileUrl } from "../network/url.ts";
 import { reportError } from "../runtime/error.ts";
 import { postNotification } from "../runtime/notifications.ts";
 import { standardizePath } from "../strings/paths.ts";
-import { makeStrings } from "../strings/string-lists.ts";
 import { textOf } from "../strings/string-storage.ts";
-import { nsString, optionalString, textFunction, textMethod } from "../strings/text-methods.ts";
+import { nsString, textFunction, textMethod } from "../strings/text-methods.ts";
 import { withCString } from "../support/buffers.ts";
 import { bridged, bridgedCopy, callSystem, isEqual, send } from "../support/messages.ts";
 import { classNamed, newInstance, release } from "../support/objects.ts";
 import { aliases, type Part, tableOf } from "../support/part.ts";
 import { type HostValue, Mutability, makeObject, newObject } from "../values/plain.ts";
+import { bundleResourceMethods, locationMethods } from "./bundle-resources.ts";
 import { pathOf, statusOf, withPlists } from "./file-access.ts";
 
 interface BundleState {
@@ -56,18 +55,26 @@ function bundleAt(guest: Guest, path: string): Address {
   return bundle;
 }
 
+export function bundlePath(guest: Guest, bundle: Address): string {
+  return bundleState(guest, bundle).path;
+}
+
 export function mainBundle(guest: Guest): Address {
   const { bundle, executable } = guestProcess(guest);
   return bundleAt(guest, bundle ?? posix.dirname(executable));
 }
 
-export function* openBundle(guest: Guest, location: Address): GuestTask<Address> {
+function* openBundle(guest: Guest, location: Address): GuestTask<Address> {
   const path = standardizePath(yield* pathOf(guest, location), guest);
   return statusOf(guest, path)?.kind === "directory" ? bundleAt(guest, fileSystem(guest).realPath(path)) : 0;
 }
 
 /** Reads something of a bundle. A malformed property list reads as missing. */
-function reading<T>(guest: Guest, self: Address, read: (bundle: Bundle) => T): GuestTask<T | undefined> {
+export function readingBundle<T>(
+  guest: Guest,
+  self: Address,
+  read: (bundle: Bundle) => T,
+): GuestTask<T | undefined> {
   const state = bundleState(guest, self);
   return withPlists(
     guest,
@@ -103,7 +110,7 @@ function bundleOfClass(guest: Guest, cls: Address): Address {
   return framework ? bundleAt(guest, `/System/Library/Frameworks/${framework}.framework`) : mainBundle(guest);
 }
 
-export function* bundleWithIdentifier(guest: Guest, identifier: Address): GuestTask<Address> {
+function* bundleWithIdentifier(guest: Guest, identifier: Address): GuestTask<Address> {
   for (const bundle of loadedBundles(guest))
     if (identifier && (yield* isEqual(guest, identifier, yield* send(guest, bundle, "bundleIdentifier"))))
       return bundle;
@@ -115,7 +122,7 @@ function* infoOf(guest: Guest, self: Address): GuestTask<Address> {
   // On a device it is mutable too, and apps rely on that.
   state.info ||= newObject(
     guest,
-    (yield* reading(guest, self, ({ info }) => info)) ?? {},
+    (yield* readingBundle(guest, self, ({ info }) => info)) ?? {},
     Mutability.containers,
   );
   return state.info;
@@ -124,14 +131,14 @@ function* infoOf(guest: Guest, self: Address): GuestTask<Address> {
 function* stringTable(guest: Guest, self: Address, name: string): GuestTask<PlistDictionary> {
   const { tables } = bundleState(guest, self);
   const table =
-    tables.get(name) ?? (yield* reading(guest, self, (bundle) => bundle.strings(name))) ?? new Map();
+    tables.get(name) ?? (yield* readingBundle(guest, self, (bundle) => bundle.strings(name))) ?? new Map();
   tables.set(name, table);
   return table;
 }
 
-function* executableOf(guest: Guest, self: Address): GuestTask<string | undefined> {
+export function* executableOf(guest: Guest, self: Address): GuestTask<string | undefined> {
   if (self === mainBundle(guest)) return guestProcess(guest).executable;
-  const path = yield* reading(guest, self, ({ executablePath }) => executablePath);
+  const path = yield* readingBundle(guest, self, ({ executablePath }) => executablePath);
   return path !== undefined && (path.startsWith("/System/") || statusOf(guest, path)) ? path : undefined;
 }
 
@@ -141,16 +148,16 @@ function isLoaded(guest: Guest, self: Address): boolean {
 
 function* load(guest: Guest, self: Address, out = 0): GuestTask<boolean> {
   if (isLoaded(guest, self)) return true;
-  const [path, { path: bundlePath }] = [yield* executableOf(guest, self), bundleState(guest, self)];
+  const [path, folder] = [yield* executableOf(guest, self), bundlePath(guest, self)];
   const result = path === undefined ? undefined : yield* loader(guest).open(path);
   if (result && "image" in result) {
     yield* postNotification(guest, "NSBundleDidLoadNotification", self);
     return true;
   }
-  const summary = `The bundle “${posix.parse(bundlePath).name}” couldn’t be loaded${result ? "" : " because its executable couldn’t be located"}.`;
+  const summary = `The bundle “${posix.parse(folder).name}” couldn’t be loaded${result ? "" : " because its executable couldn’t be located"}.`;
   yield* reportError(guest, out, result ? 3587 : 4, {
     NSLocalizedDescription: summary,
-    NSBundlePath: bundlePath,
+    NSBundlePath: folder,
     NSDebugDescription: result?.error ?? 0,
   });
   return false;
@@ -167,114 +174,10 @@ function* principalClass(guest: Guest, self: Address): GuestTask<Address> {
   return named || (list?.size ? guest.memory.pointer(list.address) : 0);
 }
 
-function withExtension(name: string, extension: string): string {
-  return extension === "" || name.endsWith(`.${extension}`)
-    ? name
-    : `${name}.${extension.replace(/^\./, "")}`;
-}
-
-function* findResources(
-  guest: Guest,
-  self: Address,
-  extension: string,
-  subdirectory = "",
-  localization?: string,
-): GuestTask<string[]> {
-  return (
-    (yield* reading(guest, self, (bundle) =>
-      bundle.findResources(withExtension("", extension), { subdirectory, localization }),
-    )) ?? []
-  );
-}
-
-function* findResource(
-  guest: Guest,
-  self: Address,
-  name: string,
-  extension: string,
-  subdirectory = "",
-  localization?: string,
-): GuestTask<string | undefined> {
-  if (name === "")
-    return extension === ""
-      ? undefined
-      : (yield* findResources(guest, self, extension, subdirectory, localization))[0];
-  return yield* reading(guest, self, (bundle) =>
-    bundle.findResource(withExtension(name, extension), { subdirectory, localization }),
-  );
-}
-
-function resourceMethods(): Methods {
-  const forms = [
-    ["", "", []],
-    ["inDirectory:", "subdirectory:", [nsString]],
-    ["inDirectory:forLocalization:", "subdirectory:localization:", [nsString, optionalString]],
-  ] as const;
-  type Query = [subdirectory?: string, localization?: string];
-  return tableOf(forms, ([forPath, forUrl, more]) => ({
-    [`-pathForResource:ofType:${forPath}`]: textMethod(
-      [nsString, nsString, ...more],
-      optionalString,
-      (guest, self, name, extension, ...query) =>
-        findResource(guest, self, name, extension, ...(query as Query)),
-    ),
-    [`-URLForResource:withExtension:${forUrl}`]: textMethod(
-      [nsString, nsString, ...more],
-      id,
-      function* (guest, self, name, extension, ...query) {
-        return makeFileUrl(guest, yield* findResource(guest, self, name, extension, ...(query as Query)));
-      },
-    ),
-    ...(more.length > 0 && {
-      [`-pathsForResourcesOfType:${forPath}`]: textMethod(
-        [nsString, ...more],
-        id,
-        function* (guest, self, extension, ...query) {
-          return makeStrings(guest, yield* findResources(guest, self, extension, ...(query as Query)));
-        },
-      ),
-      [`-URLsForResourcesWithExtension:${forUrl}`]: textMethod(
-        [nsString, ...more],
-        id,
-        function* (guest, self, extension, ...query) {
-          return makeArray(
-            guest,
-            (yield* findResources(guest, self, extension, ...(query as Query))).map((path) =>
-              makeFileUrl(guest, path),
-            ),
-          );
-        },
-      ),
-    }),
-  }));
-}
-
-function locationMethods(): Methods {
-  const inside =
-    (folder: string) =>
-    (guest: Guest, self: Address): GuestTask<string | undefined> =>
-      reading(guest, self, ({ contentsPath }) => `${contentsPath}/${folder}`);
-  const locations: Record<string, (guest: Guest, self: Address) => GuestTask<string | undefined>> = {
-    bundle: (guest, self) => immediately(() => bundleState(guest, self).path),
-    resource: (guest, self) => reading(guest, self, ({ resourcePath }) => resourcePath),
-    executable: executableOf,
-    privateFrameworks: inside("Frameworks"),
-    sharedFrameworks: inside("SharedFrameworks"),
-    sharedSupport: inside("SharedSupport"),
-    builtInPlugIns: inside("PlugIns"),
-  };
-  return tableOf(Object.entries(locations), ([name, locate]) => ({
-    [`-${name}Path`]: textMethod([], optionalString, locate),
-    [`-${name}URL`]: method([], id, function* (guest, self) {
-      return makeFileUrl(guest, yield* locate(guest, self));
-    }),
-  }));
-}
-
 function bundleMethods(): Methods {
   const property = (read: (bundle: Bundle) => HostValue | undefined): HostFunction =>
     method([], id, function* (guest, self) {
-      return makeObject(guest, yield* reading(guest, self, read));
+      return makeObject(guest, yield* readingBundle(guest, self, read));
     });
   const listing = (frameworks: boolean): HostFunction =>
     method([], id, (guest) =>
@@ -286,7 +189,7 @@ function bundleMethods(): Methods {
       ),
     );
   return {
-    ...resourceMethods(),
+    ...bundleResourceMethods(),
     ...locationMethods(),
     "+mainBundle": method([], id, mainBundle),
     ...aliases(

@@ -11,7 +11,7 @@ import {
 } from "@premain/phase/guest";
 import { reportError } from "../runtime/error.ts";
 import { codecFor, Encoding, externalBytes } from "../strings/encodings.ts";
-import { initializeString } from "../strings/ns-string.ts";
+import { initializeString } from "../strings/string-initializers.ts";
 import { stringMethod } from "../strings/text-methods.ts";
 import { storeOut } from "../support/buffers.ts";
 import { send } from "../support/messages.ts";

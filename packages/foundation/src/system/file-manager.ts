@@ -3,7 +3,6 @@ import {
   block,
   bool,
   type CTypes,
-  FileError,
   fileSystem,
   type Guest,
   type GuestFileSystem,
@@ -11,7 +10,6 @@ import {
   type HostFunction,
   id,
   instanceState,
-  isFileError,
   type Methods,
   method,
   none,
@@ -35,73 +33,18 @@ import {
   changeFiles,
   makeDirectories,
   pathOf,
-  readBytes,
   readLocation,
   statusOf,
   unlessFileError,
-  writeBytesTo,
   writeLocation,
 } from "./file-access.ts";
 import { attributesAt, setAttributes } from "./file-attributes.ts";
+import { copyTree, moveTree, NO_FOLLOW, removeTree, SKIPS, subpaths } from "./file-trees.ts";
 import { searchPaths, temporaryFolder } from "./process-info.ts";
 
-const SKIPS = { descendants: 1, hidden: 4 } as const;
-const NO_FOLLOW = { noFollow: true };
 const defaultManager = singleton("NSFileManager");
 
-/** Paths relative to the folder, each folder before its contents. */
-function subpaths(files: GuestFileSystem, folder: string, options = 0): string[] {
-  return files
-    .list(folder)
-    .filter(({ name }) => !(options & SKIPS.hidden && name.startsWith(".")))
-    .flatMap(({ name, kind }) => {
-      const descends = kind === "directory" && !(options & SKIPS.descendants);
-      return [
-        name,
-        ...(descends ? subpaths(files, `${folder}/${name}`, options) : []).map((inner) => `${name}/${inner}`),
-      ];
-    });
-}
-
-function removeTree(files: GuestFileSystem, path: string): void {
-  if (files.stat(path, NO_FOLLOW).kind !== "directory") {
-    files.unlink(path);
-    return;
-  }
-  for (const { name } of files.list(path)) removeTree(files, `${path}/${name}`);
-  files.removeDirectory(path);
-}
-
-function requireAbsent(files: GuestFileSystem, path: string): void {
-  if (unlessFileError(() => files.stat(path, NO_FOLLOW))) throw new FileError("EEXIST");
-}
-
-function copyTree(guest: Guest, from: string, to: string): void {
-  const files = fileSystem(guest);
-  const isFolder = files.stat(from, NO_FOLLOW).kind === "directory";
-  requireAbsent(files, to);
-  for (const inner of ["", ...(isFolder ? subpaths(files, from) : [])]) {
-    const [source, copy] = [joinPath(from, inner), joinPath(to, inner)];
-    const { kind } = files.stat(source, NO_FOLLOW);
-    if (kind === "directory") files.makeDirectory(copy);
-    else if (kind === "symlink") files.symlink(files.readLink(source), copy);
-    else writeBytesTo(guest, copy, readBytes(guest, source));
-  }
-}
-
-function moveTree(guest: Guest, from: string, to: string): void {
-  const files = fileSystem(guest);
-  requireAbsent(files, to);
-  try {
-    files.rename(from, to);
-  } catch (error) {
-    if (!isFileError(error) || error.code !== "EXDEV") throw error;
-    copyTree(guest, from, to);
-    removeTree(files, from);
-  }
-}
-
-function changes(): Methods {
+function fileChangingMethods(): Methods {
   const transfer = (verb: string, move: (guest: Guest, from: string, to: string) => void): Methods =>
     aliases(
       `-${verb}ItemAtPath:toPath:error: -${verb}ItemAtURL:toURL:error:`,
@@ -331,7 +274,7 @@ export const fileManagerPart: Part = {
       superclass: "NSObject",
       methods: () => ({
         "+defaultManager": method([], id, defaultManager),
-        ...changes(),
+        ...fileChangingMethods(),
         ...queries(),
         ...locations(),
       }),

@@ -17,8 +17,8 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { copyDictionary, objectFor } from "../collections/dictionary-storage.ts";
-import { loopOf } from "../concurrency/cf-run-loop.ts";
 import type { RunLoop } from "../concurrency/run-loop.ts";
+import { loopOf } from "../concurrency/run-loop-objects.ts";
 import { makeError } from "../runtime/error.ts";
 import { makeString, textOf } from "../strings/string-storage.ts";
 import { nsString, textFunction, textMethod } from "../strings/text-methods.ts";

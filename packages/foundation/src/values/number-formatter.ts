@@ -13,7 +13,7 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { currentLocale, localeIdentifier, requireEnglish } from "../dates/locale.ts";
-import { REAL_PREFIX } from "../strings/ns-string.ts";
+import { REAL_PREFIX } from "../strings/string-conversions.ts";
 import { optionalText } from "../strings/string-storage.ts";
 import { nsString, optionalString, textMethod } from "../strings/text-methods.ts";
 import { DEVICE } from "../support/device.ts";

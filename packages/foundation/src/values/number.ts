@@ -126,7 +126,7 @@ const CONSTANT_NUMBERS: Readonly<Record<string, (memory: GuestMemory, number: Ad
 };
 
 /** The value of one of Foundation's own numbers. `undefined` for any other object. */
-export function storedNumeric(guest: Guest, number: Address): Numeric | undefined {
+function storedNumeric(guest: Guest, number: Address): Numeric | undefined {
   if (!isKind(guest, number, "NSNumber")) return undefined;
   return (
     peek(guest, numberState, number)?.numeric ??
@@ -152,7 +152,7 @@ export function* numberOf(guest: Guest, number: Address): GuestTask<number> {
 }
 
 /** Converts as a C cast does on arm64, where a real that is out of range saturates. */
-export function castNumeric({ value }: Numeric, type: string): number | bigint | boolean {
+function castNumeric({ value }: Numeric, type: string): number | bigint | boolean {
   if (type === "B") return Number(value) !== 0;
   if ("fd".includes(type)) return Number(value);
   let integer = value;
@@ -163,7 +163,7 @@ export function castNumeric({ value }: Numeric, type: string): number | bigint |
   return "qQ".includes(type) ? integer : Number(BigInt.asIntN(32, integer));
 }
 
-export function describeNumeric({ type, value }: Numeric): string {
+function describeNumeric({ type, value }: Numeric): string {
   return typeof value === "bigint" ? String(value) : formatGeneral(value, type === "f" ? 7 : 16);
 }
 

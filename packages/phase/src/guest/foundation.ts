@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../diagnostic.ts";
 import { type Address, type CType, double, type StructType, sizeT, struct } from "./c-types.ts";
 import { type GuestTask, type Service, service } from "./guest.ts";
 import { type Exports, hostVariable } from "./host-function.ts";
@@ -103,8 +104,8 @@ export interface Foundation {
   /** What `%@` prints. */
   describe(object: Address): GuestTask<string>;
 
-  /** Throws an `NSException`. */
-  raise(name: string, reason: string): GuestTask<never>;
+  /** Throws an `NSException`. If nothing catches it, the launch ends with `diagnostic` as its finding. */
+  raise(name: string, reason: string, diagnostic?: Diagnostic): GuestTask<never>;
   /** Writes a line as `NSLog` does. */
   log(message: string): void;
   /** Posts to the default center. */
