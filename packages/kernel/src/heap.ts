@@ -2,21 +2,14 @@ import { PAGE_SIZE, WINDOW_BASE, WINDOW_SIZE } from "@premain/arm64";
 import { type Address, abort, alignUp, type GuestMemory, type Heap, Protection } from "@premain/phase/guest";
 import { hex, limitReached } from "./fault.ts";
 
+/** Places and sizes are kept in these units, which makes them small integers. */
 const QUANTUM = 16;
+const QUANTA_PER_PAGE_SHIFT = Math.log2(PAGE_SIZE / QUANTUM);
 /** Sizes up to this are rounded to the quantum; larger ones to a quarter of their power of two. */
 const LARGEST_TINY = 1024;
 /** A larger block is a mapping of its own, given back when it is freed. */
 const LARGEST_POOLED = 1 << 20;
 const SLAB_SIZE = 4 * PAGE_SIZE;
-
-/** A mapping that holds blocks of one size. */
-interface Slab {
-  readonly base: Address;
-  readonly blockSize: number;
-  readonly live: Uint8Array;
-  /** Where its free blocks go. A large block has none. */
-  readonly pool?: number[];
-}
 
 const encoder = new TextEncoder();
 
@@ -28,14 +21,15 @@ function blockSizeFor(size: number, alignment: number): number {
   return (size + step - 1) & -step;
 }
 
-/** Segregated free lists, all kept on the host. */
+/** Slabs of equal blocks, with their free lists on the host. */
 export class SlabHeap implements Heap {
   readonly #memory: GuestMemory;
-  /** Free blocks by size, as offsets. Both are in quanta, which keeps them small integers. */
+  /** Free blocks, by their size. */
   readonly #pools: (number[] | undefined)[] = new Array(LARGEST_POOLED / QUANTUM + 1);
-  readonly #slabs: (Slab | undefined)[] = [undefined];
-  readonly #freeSlabs: number[] = [];
-  readonly #slabOfPage = new Uint32Array(WINDOW_SIZE / PAGE_SIZE);
+  /** The size of the blocks that start in each page. It is negative for a block that is a mapping of its own. */
+  readonly #blockSizes = new Int32Array(WINDOW_SIZE / PAGE_SIZE);
+  /** A bit for each quantum, set where a live block starts. It grows to cover the highest block. */
+  #live = new Uint8Array(0);
 
   constructor(memory: GuestMemory) {
     this.#memory = memory;
@@ -43,14 +37,16 @@ export class SlabHeap implements Heap {
 
   tryAllocate(size: number, alignment: number = QUANTUM): Address {
     if (!(size >= 0)) return 0;
-    if (size > LARGEST_POOLED || alignment > PAGE_SIZE) return this.#allocateLarge(size, alignment);
-    const blockSize = blockSizeFor(size, alignment);
-    const quanta = this.#pools[blockSize / QUANTUM]?.pop() ?? this.#refill(blockSize);
-    if (quanta === undefined) return 0;
-    const address = WINDOW_BASE + quanta * QUANTUM;
-    const slab = this.#slabAt(address) as Slab;
-    slab.live[(address - slab.base) / blockSize] = 1;
-    return address;
+    let place: number | undefined;
+    if (size > LARGEST_POOLED || alignment > PAGE_SIZE) {
+      place = this.#mapLarge(size, alignment);
+    } else {
+      const quanta = blockSizeFor(size, alignment) >> 4;
+      place = this.#pools[quanta]?.pop() ?? this.#refill(quanta);
+    }
+    if (place === undefined) return 0;
+    this.#live[place >> 3] |= 1 << (place & 7);
+    return WINDOW_BASE + place * QUANTUM;
   }
 
   allocate(size: number): Address {
@@ -70,53 +66,55 @@ export class SlabHeap implements Heap {
 
   free(address: Address): void {
     if (address === 0) return;
-    const slab = this.#slabAt(address);
-    const index = slab ? (address - slab.base) / slab.blockSize : 0;
-    if (!slab?.live[index])
+    const place = this.#livePlace(address);
+    if (place < 0)
       abort(`malloc: *** error for object ${hex(address)}: pointer being freed was not allocated`);
-    slab.live[index] = 0;
-    if (slab.pool) {
-      slab.pool.push((address - WINDOW_BASE) / QUANTUM);
-      return;
-    }
-    const page = (address - WINDOW_BASE) / PAGE_SIZE;
-    this.#slabs[this.#slabOfPage[page]] = undefined;
-    this.#freeSlabs.push(this.#slabOfPage[page]);
-    this.#slabOfPage[page] = 0;
-    this.#memory.unmap(address, slab.blockSize);
+    this.#live[place >> 3] &= ~(1 << (place & 7));
+    const quanta = this.#blockSizes[place >> QUANTA_PER_PAGE_SHIFT];
+    if (quanta > 0) this.#pools[quanta]?.push(place);
+    else this.#memory.unmap(address, -quanta * QUANTUM);
   }
 
   sizeOf(address: Address): number {
-    const slab = this.#slabAt(address);
-    return slab?.live[(address - slab.base) / slab.blockSize] ? slab.blockSize : 0;
+    const place = this.#livePlace(address);
+    return place < 0 ? 0 : Math.abs(this.#blockSizes[place >> QUANTA_PER_PAGE_SHIFT]) * QUANTUM;
   }
 
-  #slabAt(address: Address): Slab | undefined {
-    return this.#slabs[this.#slabOfPage[Math.floor((address - WINDOW_BASE) / PAGE_SIZE)] ?? 0];
+  /** Gives -1 unless a live block starts at the address. */
+  #livePlace(address: Address): number {
+    const place = (address - WINDOW_BASE) >>> 4;
+    const isExact = WINDOW_BASE + place * QUANTUM === address && place >> 3 < this.#live.length;
+    return isExact && this.#live[place >> 3] & (1 << (place & 7)) ? place : -1;
   }
 
-  #record(slab: Slab, pages: number): void {
-    const index = this.#freeSlabs.pop() ?? this.#slabs.length;
-    this.#slabs[index] = slab;
-    const first = (slab.base - WINDOW_BASE) / PAGE_SIZE;
-    this.#slabOfPage.fill(index, first, first + pages);
+  /** Records that blocks of a size start in a range, and gives the range's place. */
+  #adopt(base: Address, size: number, blockQuanta: number): number {
+    const first = (base - WINDOW_BASE) / PAGE_SIZE;
+    this.#blockSizes.fill(blockQuanta, first, first + size / PAGE_SIZE);
+    const needed = (base - WINDOW_BASE + size) / QUANTUM / 8;
+    if (needed > this.#live.length) {
+      const grown = new Uint8Array(2 * needed);
+      grown.set(this.#live);
+      this.#live = grown;
+    }
+    return first << QUANTA_PER_PAGE_SHIFT;
   }
 
   /** Adds a slab to a pool, and takes its first block. */
-  #refill(blockSize: number): number | undefined {
+  #refill(quanta: number): number | undefined {
+    const blockSize = quanta * QUANTUM;
     const count = Math.ceil((blockSize <= 64 ? PAGE_SIZE : SLAB_SIZE) / blockSize);
     const size = alignUp(count * blockSize, PAGE_SIZE);
     const base = this.#memory.map({ size, protection: Protection.readWrite, name: "the heap" });
     if (base === 0) return undefined;
-    const pool = this.#pools[blockSize / QUANTUM] ?? [];
-    this.#pools[blockSize / QUANTUM] = pool;
-    this.#record({ base, blockSize, live: new Uint8Array(count), pool }, size / PAGE_SIZE);
-    for (let index = count - 1; index >= 0; index--)
-      pool.push((base - WINDOW_BASE + index * blockSize) / QUANTUM);
-    return pool.pop();
+    const first = this.#adopt(base, size, quanta);
+    const pool = this.#pools[quanta] ?? [];
+    this.#pools[quanta] = pool;
+    for (let index = count - 1; index > 0; index--) pool.push(first + index * quanta);
+    return first;
   }
 
-  #allocateLarge(size: number, alignment: number): Address {
+  #mapLarge(size: number, alignment: number): number | undefined {
     const blockSize = alignUp(Math.max(size, 1), PAGE_SIZE);
     const slack = Math.max(alignment - PAGE_SIZE, 0);
     const start = this.#memory.map({
@@ -124,11 +122,10 @@ export class SlabHeap implements Heap {
       protection: Protection.readWrite,
       name: "the heap",
     });
-    if (start === 0) return 0;
+    if (start === 0) return undefined;
     const base = alignUp(start, alignment);
     this.#memory.unmap(start, base - start);
     this.#memory.unmap(base + blockSize, slack - (base - start));
-    this.#record({ base, blockSize, live: Uint8Array.of(1) }, 1);
-    return base;
+    return this.#adopt(base, PAGE_SIZE, -blockSize / QUANTUM);
   }
 }

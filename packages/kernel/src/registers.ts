@@ -11,7 +11,7 @@ export class CpuRegisters implements Registers {
   readonly #state: Uint8Array;
 
   constructor(cpu: Cpu) {
-    this.view = new DataView(cpu.buffer);
+    this.view = new DataView(cpu.buffer, 0, REGISTERS.start + REGISTERS.size);
     this.#state = new Uint8Array(cpu.buffer, REGISTERS.start, REGISTERS.size);
   }
 

@@ -12,7 +12,8 @@ import {
 } from "@premain/phase/guest";
 import { INDIRECT_RESULT_REGISTER } from "./calling-convention.ts";
 import { hex, limitReached } from "./fault.ts";
-import { createInvoker } from "./invoker.ts";
+import type { HostEntry } from "./host-symbols.ts";
+import { createInvoker, type Invoker } from "./invoker.ts";
 import type { Kernel } from "./kernel.ts";
 import { type HostFrame, Request } from "./thread.ts";
 
@@ -35,10 +36,6 @@ export interface Termination {
   readonly ending: Ending;
   /** The thread that ended the process, as it was then; for a deadlock, every thread. */
   readonly threads: readonly ThreadState[];
-}
-
-function isTask(value: unknown): value is GuestTask<unknown> {
-  return typeof value === "object" && value !== null && Symbol.iterator in value;
 }
 
 /** Runs threads on the CPU and steps their host frames. It is never entered twice. */
@@ -97,18 +94,17 @@ export class RunLoop {
       if (entry) {
         // Host functions that only call each other run no instructions, and must still meet the limit.
         if (++this.hostCalls > this.#maxInstructions) throw this.#overLimit();
-        const { returns } = entry.implementation;
         const { registers } = kernel;
-        const indirectResult = returns.size > 16 ? registers.x(INDIRECT_RESULT_REGISTER, ptr) : 0;
-        entry.invoker ??= createInvoker(kernel, kernel.marshaller, entry.implementation);
-        const result = entry.invoker();
-        if (!isTask(result)) {
-          kernel.marshaller.writeResult(returns, result, indirectResult);
+        entry.invoker ??= this.#firstInvoker(entry);
+        const task = entry.invoker();
+        if (task === undefined) {
           registers.returnToCaller();
           return !this.interrupted;
         }
+        const { returns } = entry.implementation;
+        const indirectResult = returns.size > 16 ? registers.x(INDIRECT_RESULT_REGISTER, ptr) : 0;
         kernel.threads.current.frames.push({
-          task: result,
+          task,
           address: entry.address,
           sp: registers.sp,
           returns,
@@ -123,6 +119,12 @@ export class RunLoop {
       this.#raise(error);
     }
     return !this.interrupted && this.#pending === undefined && !this.#uncaught;
+  }
+
+  #firstInvoker(entry: HostEntry): Invoker {
+    return createInvoker(this.#kernel, entry.implementation, (faster) => {
+      entry.invoker = faster;
+    });
   }
 
   /** Records where a stop was thrown before a span that it passes through is closed. */
