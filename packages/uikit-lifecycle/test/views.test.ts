@@ -70,6 +70,7 @@ test("controls keep their state, send their actions and tell their delegates", a
   expect(linesOf(await launch(CODE, "Controls"))).toEqual([
     "falls back to Off",
     "pressed On",
+    "handled UIButton",
     "slider 10, segments 3 Week -1",
     "label copied, 1 line, 17 points",
     "began 1",

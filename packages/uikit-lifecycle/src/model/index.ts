@@ -12,6 +12,7 @@ import { layoutContainerView } from "./controllers/containment.ts";
 import { containerClasses } from "./controllers/system-containers.ts";
 import { uiNavigationController } from "./controllers/ui-navigation-controller.ts";
 import { viewControllerClasses } from "./controllers/ui-view-controller.ts";
+import { actionClasses } from "./controls/actions.ts";
 import { barAppearanceClasses } from "./controls/bar-appearances.ts";
 import { barItemClasses } from "./controls/bar-items.ts";
 import { barClasses } from "./controls/bars.ts";
@@ -49,6 +50,7 @@ import { uiColor } from "./resources/ui-color.ts";
 import { fontClasses, uiFontH } from "./resources/ui-font.ts";
 import { imageClasses } from "./resources/ui-image.ts";
 import { appearanceProxyClass } from "./views/appearance-proxy.ts";
+import { effectClasses } from "./views/effects.ts";
 import { gestureClasses } from "./views/gesture-recognizers.ts";
 import { uiView } from "./views/ui-view.ts";
 import { uiWindow } from "./views/ui-window.ts";
@@ -90,6 +92,8 @@ export const uikitModel: LibraryModel = {
     containerClasses,
     alertClasses,
     uiControl,
+    actionClasses,
+    effectClasses,
     buttonClasses,
     textViewClasses,
     valueControlClasses,

@@ -12,14 +12,21 @@ interface Reference {
   readonly loadedOn?: VersionRange;
 }
 
-export function missingInterfaceMessage(
+/** The finding for a storyboard or a nib that a bundle lacks, in UIKit's words. */
+export function missingInterface(
   name: string,
   extension: Reference["extension"],
   bundle: string,
-): string {
-  return extension === "nib"
-    ? `Could not load NIB in bundle: 'NSBundle <${bundle}> (loaded)' with name '${name}'`
-    : `Could not find a storyboard named '${name}' in bundle NSBundle <${bundle}> (loaded)`;
+): Omit<Diagnostic, "severity"> {
+  const isNib = extension === "nib";
+  return {
+    code: "missing-storyboard",
+    message: isNib
+      ? `Could not load NIB in bundle: 'NSBundle <${bundle}> (loaded)' with name '${name}'`
+      : `Could not find a storyboard named '${name}' in bundle NSBundle <${bundle}> (loaded)`,
+    cause: `The bundle has no ${name}.${extension} for this device and language.`,
+    fix: `Add the ${isNib ? "nib" : "storyboard"} to the app's target, or correct or remove what names it.`,
+  };
 }
 
 function* references({ plans }: LifecycleContext, app: AppPlan): Generator<Reference> {
@@ -84,11 +91,9 @@ export function* checkInterfaceFiles(
     const isError = loadedOn !== undefined && !uncertain;
     const outcome = isError ? "UIKit throws at launch" : "UIKit throws if it comes to load it";
     yield {
-      code: "missing-storyboard",
+      ...missingInterface(name, extension, bundle.path),
       severity: isError ? "error" : "warning",
-      message: missingInterfaceMessage(name, extension, bundle.path),
       cause: `Info.plist sets ${key} to "${name}", but ${reason}. ${outcome}.`,
-      fix: `Add the ${extension === "nib" ? "nib" : "storyboard"} to the app's target, or correct or remove ${key}.`,
       os: isError && (loadedOn.oldest !== os.oldest || loadedOn.newest !== os.newest) ? loadedOn : undefined,
     };
   }

@@ -17,9 +17,8 @@ export const SCENES_REQUIRED_ERROR = {
 } as const satisfies Diagnostic;
 
 function startsWithUIKit({ plans }: LifecycleContext): boolean {
-  const utf8 = new TextDecoder();
-  const imports = plans.fixup.images.map(({ names }) => utf8.decode(names));
-  const isImported = (symbol: string): boolean => imports.some((names) => names.includes(symbol));
+  const isImported = (part: string): boolean =>
+    plans.fixup.images.some(({ symbols }) => symbols.some((symbol) => symbol.includes(part)));
   return UIKIT_ENTRIES.some(isImported) && !isImported(SWIFTUI_ENTRY);
 }
 

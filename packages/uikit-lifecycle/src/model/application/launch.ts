@@ -20,7 +20,7 @@ import {
 import { CLASS_FIX } from "../../plan/missing-classes.ts";
 import { SCENES_REQUIRED_ERROR } from "../../plan/missing-scenes.ts";
 import { loadNamedNib } from "../nib/nib-loading.ts";
-import { callOptional, classNameOf, create, notify, raiseInconsistency, tell } from "../support/messages.ts";
+import { callOptional, classNameOf, create, notify, raiseFinding, tell } from "../support/messages.ts";
 import { visibleWindows, window, windows } from "../views/window-state.ts";
 import { activate } from "./app-events.ts";
 import { ApplicationState, running } from "./application-state.ts";
@@ -40,8 +40,7 @@ function* instantiate(guest: Guest, name: string, role: string): GuestTask<Addre
   const cls = objcRuntime(guest).probeClass(name);
   if (cls !== 0) return objcRuntime(guest).retain(yield* create(guest, cls));
   const message = `Unable to instantiate the UIApplication ${role} instance. No class named ${name} is loaded.`;
-  guest.report({ code: "missing-class", severity: "error", message, fix: CLASS_FIX });
-  return yield* raiseInconsistency(guest, message);
+  return yield* raiseFinding(guest, { code: "missing-class", message, fix: CLASS_FIX });
 }
 
 function* usesScenes(guest: Guest, { scenes }: AppPlan, delegate: Address): GuestTask<boolean> {
@@ -75,15 +74,13 @@ function* requireRootControllers(guest: Guest): GuestTask {
   const message =
     "Application windows are expected to have a root view controller at the end of application launch";
   if (!behavesAs(guest, version(9))) return foundation(guest).log(message);
-  guest.report({
+  yield* raiseFinding(guest, {
     code: "no-root-view-controller",
-    severity: "error",
     message,
     cause:
       "A window is visible, and has no rootViewController, when application:didFinishLaunchingWithOptions: returns.",
     fix: "Set the rootViewController of each window before showing it.",
   });
-  yield* raiseInconsistency(guest, message);
 }
 
 /** From the start of `UIApplicationMain` until the app is active. */

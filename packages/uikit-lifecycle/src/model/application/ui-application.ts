@@ -19,19 +19,10 @@ import {
   sizeT,
 } from "@premain/phase/guest";
 import { rect } from "../graphics/geometry.ts";
-import {
-  ask,
-  assume,
-  constant,
-  isKind,
-  newObject,
-  noEffect,
-  raiseInconsistency,
-  tell,
-} from "../support/messages.ts";
+import { animatedSetters, makeWith } from "../support/accessors.ts";
+import { ask, assume, constant, isKind, noEffect, raiseInconsistency, tell } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
 import {
-  animatedSetters,
   copied,
   each,
   flag,
@@ -148,12 +139,7 @@ export const applicationClasses: readonly ClassModel[] = [
   modelClass("UIUserNotificationSettings", "NSObject", {
     properties: settings,
     methods: () => ({
-      "+settingsForTypes:categories:": method([sizeT, id], id, (guest, cls, types, categories) => {
-        const created = newObject(guest, cls);
-        settings.types.set(guest, created, types);
-        settings.categories.set(guest, created, categories);
-        return created;
-      }),
+      "+settingsForTypes:categories:": makeWith(settings, "types", "categories"),
     }),
   }),
 ];

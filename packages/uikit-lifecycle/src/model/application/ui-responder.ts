@@ -13,19 +13,11 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { ZERO_POINT, ZERO_RECT } from "../graphics/geometry.ts";
+import { accessors } from "../support/accessors.ts";
 import { checkDepth } from "../support/limits.ts";
 import { ask, constant, isKind, noEffect, send } from "../support/messages.ts";
 import { category, modelClass } from "../support/model-class.ts";
-import {
-  accessors,
-  copied,
-  each,
-  flag,
-  integer,
-  properties,
-  retained,
-  value,
-} from "../support/properties.ts";
+import { copied, each, flag, integer, properties, retained, value } from "../support/properties.ts";
 import { lineage } from "../views/view-state.ts";
 import { running } from "./application-state.ts";
 

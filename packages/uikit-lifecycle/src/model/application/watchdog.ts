@@ -2,7 +2,6 @@ import { type Guest, guestState, loader, ProcessEnd, Signal } from "@premain/pha
 
 /** What crash reports show the system to allow, in seconds. Apple does not guarantee either. */
 const ALLOWANCES = { "scene-create": 20, "scene-update": 10 } as const;
-const FRAMES_SHOWN = 12;
 
 const armed = guestState(() => ({ cancel: (): void => {} }));
 
@@ -15,9 +14,6 @@ function kill(guest: Guest, watched: keyof typeof ALLOWANCES): never {
     .map((address) => images.describe(address))
     .join(", called by ");
   const message = `0x8badf00d: ${watched} watchdog transgression: exhausted real (wall clock) time allowance of ${ALLOWANCES[watched].toFixed(2)} seconds`;
-  const stack = frames
-    .slice(0, FRAMES_SHOWN)
-    .map((address, depth) => `\n  ${depth} ${images.describe(address)}`);
   throw new ProcessEnd({
     outcome: "aborted",
     signal: Signal.SIGKILL,
@@ -27,7 +23,7 @@ function kill(guest: Guest, watched: keyof typeof ALLOWANCES): never {
       severity: "error",
       image: own < 0 ? undefined : images.imageAt(frames[own])?.name,
       message,
-      cause: `The main thread was still in ${where || "the system"}. Its stack:${stack.join("")}`,
+      cause: `The main thread was still in ${where || "the system"}.`,
       fix: "Move the wait, or the work, off the main thread or out of the launch.",
     },
   });

@@ -13,17 +13,33 @@ import {
   VaList,
   varargs,
 } from "@premain/phase/guest";
+import { makeWith } from "../support/accessors.ts";
 import { ask, constant, create, runBlock } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
 import { objectList } from "../support/object-list.ts";
-import { copied, each, flag, integer, properties, readOnly, retained, weak } from "../support/properties.ts";
+import {
+  copied,
+  copiedBlock,
+  each,
+  flag,
+  integer,
+  properties,
+  readOnly,
+  retained,
+  weak,
+} from "../support/properties.ts";
 import { createView } from "../views/view-state.ts";
 
 const OVER_FULL_SCREEN = 5;
 
 const wording = properties({ title: copied(), message: copied() });
 const alert = properties({ preferredStyle: readOnly(integer()), preferredAction: retained() });
-const action = properties({ style: readOnly(integer()), isEnabled: flag(true) });
+const action = properties({
+  title: wording.title,
+  handler: readOnly(copiedBlock()),
+  style: readOnly(integer()),
+  isEnabled: flag(true),
+});
 const [buttons, textFields] = [objectList(), objectList()];
 
 const sheet = properties({
@@ -91,14 +107,9 @@ export const alertClasses: readonly ClassModel[] = [
   }),
   modelClass("UIAlertAction", "NSObject", {
     copies: "value",
-    properties: { ...action, title: wording.title },
+    properties: action,
     methods: () => ({
-      "+actionWithTitle:style:handler:": method([id, long, block], id, function* (guest, cls, title, style) {
-        const created = yield* create(guest, cls);
-        wording.title.set(guest, created, title);
-        action.style.set(guest, created, style);
-        return created;
-      }),
+      "+actionWithTitle:style:handler:": makeWith(action, "title", "style", "handler"),
     }),
   }),
   modelClass("UIAlertView", "UIView", {

@@ -14,6 +14,7 @@ import {
 import { device } from "../application/device.ts";
 import { barItems, isTranslucent } from "../controls/bars.ts";
 import { rect, ZERO_INSETS } from "../graphics/geometry.ts";
+import { animatedSetters } from "../support/accessors.ts";
 import {
   ask,
   callOptional,
@@ -24,17 +25,7 @@ import {
   send,
 } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
-import {
-  animatedSetters,
-  each,
-  flag,
-  lazy,
-  made,
-  onChange,
-  properties,
-  readOnly,
-  weak,
-} from "../support/properties.ts";
+import { each, flag, lazy, made, onChange, properties, readOnly, weak } from "../support/properties.ts";
 import { safeAreaInsets } from "../views/view-geometry.ts";
 import { afterCommit, boundsOf, createView, needLayout } from "../views/view-state.ts";
 import {

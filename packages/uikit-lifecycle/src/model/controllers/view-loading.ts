@@ -21,7 +21,7 @@ import {
   classNameOf,
   noEffect,
   optionalText,
-  raiseInconsistency,
+  raiseFinding,
   tell,
 } from "../support/messages.ts";
 import { Autoresizing, createView, view, viewLinks } from "../views/view-state.ts";
@@ -55,14 +55,12 @@ export function* loadViewFromNib(guest: Guest, self: Address): GuestTask<boolean
   controllerLinks.externalObjects.set(guest, self, 0);
   if (controller.viewIfLoaded(guest, self) !== 0) return true;
   const message = `-[UIViewController _loadViewFromNibNamed:bundle:] loaded the "${name}" nib but the view outlet was not set.`;
-  guest.report({
+  return yield* raiseFinding(guest, {
     code: "missing-outlet",
-    severity: "error",
     message,
     cause: `Nothing in ${name}.nib is connected to the view of ${classNameOf(guest, self)}.`,
     fix: "Set the class of File's Owner to the controller's, and connect its view outlet.",
   });
-  return yield* raiseInconsistency(guest, message);
 }
 
 /** Gives a controller a view that fills the screen. */

@@ -11,16 +11,14 @@ import {
   sel,
 } from "@premain/phase/guest";
 import { edgeInsets, uiOffset, ZERO_INSETS, ZERO_POINT } from "../graphics/geometry.ts";
+import { animatedSetters, initWith, keyedAccessors } from "../support/accessors.ts";
 import { ask } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
 import {
-  animatedSetters,
   copied,
   each,
   flag,
-  initWith,
   integer,
-  keyedAccessors,
   properties,
   readOnly,
   real,
@@ -51,7 +49,7 @@ const buttonItem = {
     target: weak(),
     action: value(sel, 0),
     tintColor: retained(),
-    possibleTitles: copied(),
+    ...each("possibleTitles menu primaryAction", copied()),
   }),
 };
 const tabItem = {

@@ -12,6 +12,7 @@ import {
   none,
 } from "@premain/phase/guest";
 import { device } from "../application/device.ts";
+import { keyedAccessors } from "../support/accessors.ts";
 import { tell } from "../support/messages.ts";
 import { decodeItems, modelClass } from "../support/model-class.ts";
 import { objectList } from "../support/object-list.ts";
@@ -20,7 +21,6 @@ import {
   each,
   flag,
   integer,
-  keyedAccessors,
   made,
   type PropertyTable,
   properties,

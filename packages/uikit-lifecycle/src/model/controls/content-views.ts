@@ -30,10 +30,10 @@ import {
 import { standardGuide } from "../layout/view-layout.ts";
 import { layer } from "../quartz/layer-tree.ts";
 import { image } from "../resources/ui-image.ts";
+import { animatedSetters } from "../support/accessors.ts";
 import { ask, assume, constant, newObject, noEffect, notify, send, tellValue } from "../support/messages.ts";
 import { modelClass, plainSubclasses } from "../support/model-class.ts";
 import {
-  animatedSetters,
   copied,
   each,
   flag,

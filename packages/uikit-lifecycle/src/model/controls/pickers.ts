@@ -10,19 +10,10 @@ import {
   method,
   none,
 } from "@premain/phase/guest";
+import { animatedSetters } from "../support/accessors.ts";
 import { callOptional, callRequired, create } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
-import {
-  animatedSetters,
-  each,
-  flag,
-  integer,
-  lazy,
-  properties,
-  real,
-  retained,
-  weak,
-} from "../support/properties.ts";
+import { each, flag, integer, lazy, properties, real, retained, weak } from "../support/properties.ts";
 import { needLayout } from "../views/view-state.ts";
 import { naturalSize } from "./value-controls.ts";
 

@@ -23,6 +23,7 @@ import { edgeInsets } from "../graphics/geometry.ts";
 import { measureText } from "../resources/text.ts";
 import { color } from "../resources/ui-color.ts";
 import { systemFont } from "../resources/ui-font.ts";
+import { animatedSetters, keyedAccessors } from "../support/accessors.ts";
 import {
   ask,
   callOptional,
@@ -35,12 +36,10 @@ import {
 } from "../support/messages.ts";
 import { modelClass, plainSubclasses } from "../support/model-class.ts";
 import {
-  animatedSetters,
   copied,
   each,
   flag,
   integer,
-  keyedAccessors,
   lazy,
   made,
   onChange,

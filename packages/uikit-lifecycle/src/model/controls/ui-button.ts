@@ -16,6 +16,7 @@ import {
 import { edgeInsets, ZERO_INSETS, ZERO_POINT } from "../graphics/geometry.ts";
 import { measureText } from "../resources/text.ts";
 import { image } from "../resources/ui-image.ts";
+import { keyedAccessors, keyedSlot } from "../support/accessors.ts";
 import { ask, send, tell } from "../support/messages.ts";
 import { decodeObject, modelClass, plainSubclasses } from "../support/model-class.ts";
 import {
@@ -23,8 +24,6 @@ import {
   each,
   flag,
   integer,
-  keyedAccessors,
-  keyedSlot,
   lazy,
   onChange,
   properties,
@@ -37,6 +36,7 @@ import { boundsOf, createView, place, subviewOfClass } from "../views/view-state
 import { stateOf } from "./ui-control.ts";
 
 const button = properties({
+  menu: copied(),
   buttonType: readOnly(integer(0, "UIButtonType")),
   titleLabel: readOnly(lazy(subviewOfClass("UIButtonLabel"))),
   imageView: readOnly(lazy(subviewOfClass("UIImageView"))),

@@ -15,7 +15,9 @@ import {
 import { sharedApplication } from "../application/application-state.ts";
 import { constant, send } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
+import { objectList } from "../support/object-list.ts";
 import { flag, integer, properties } from "../support/properties.ts";
+import { performAction } from "./actions.ts";
 
 export const control = properties({
   isEnabled: flag(true, "!UIDisabled"),
@@ -42,6 +44,10 @@ interface TargetAction {
 }
 
 const actionsOf = instanceState((): TargetAction[] => []);
+
+/** `UIAction`s, and the events that each is for. */
+const handlers = objectList();
+const handlerEvents = instanceState(() => new Map<Address, number>());
 
 function addTarget(guest: Guest, self: Address, target: Address, action: Address, events: number): void {
   const existing = actionsOf(guest, self).find(
@@ -75,6 +81,10 @@ export const uiControl: ClassModel = modelClass("UIControl", "UIView", {
         }
       },
     ),
+    "-addAction:forControlEvents:": method([id, sizeT], none, (guest, self, action, events) => {
+      handlers.insert(guest, self, action);
+      handlerEvents(guest, self).set(action, events | (handlerEvents(guest, self).get(action) ?? 0));
+    }),
     "-allTargets": method([], id, (guest, self) =>
       foundation(guest).set(
         actionsFor(guest, self, -1).map(({ target }) => target() || foundation(guest).fromPlain(null)),
@@ -94,6 +104,9 @@ export const uiControl: ClassModel = modelClass("UIControl", "UIView", {
     "-sendActionsForControlEvents:": method([sizeT], none, function* (guest, self, events) {
       for (const { action, target } of actionsFor(guest, self, events))
         yield* send(guest, self, "sendAction:to:forEvent:", [sel, id, id], none, action, target(), 0);
+      for (const [action, wanted] of handlerEvents(guest, self)) {
+        if (wanted & events) yield* performAction(guest, action, self);
+      }
     }),
     "-sendAction:to:forEvent:": method([sel, id, id], none, function* (guest, self, action, target, event) {
       yield* send(

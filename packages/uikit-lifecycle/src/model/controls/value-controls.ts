@@ -17,17 +17,16 @@ import {
   type Size,
   sizeT,
 } from "@premain/phase/guest";
+import { animatedSetters, keyedAccessors } from "../support/accessors.ts";
 import { ask, constant, isKind } from "../support/messages.ts";
 import { decodeItems, modelClass } from "../support/model-class.ts";
 import { objectList } from "../support/object-list.ts";
 import {
-  animatedSetters,
   copied,
   type Declaration,
   each,
   flag,
   integer,
-  keyedAccessors,
   onChange,
   type Property,
   type PropertyTable,

@@ -19,17 +19,16 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { edgeInsets, inset, ZERO_INSETS } from "../graphics/geometry.ts";
+import { accessors, keyedAccessors } from "../support/accessors.ts";
 import { ask, assume, constant, create, noEffect, tell } from "../support/messages.ts";
 import { decodeItems, modelClass } from "../support/model-class.ts";
 import { objectList } from "../support/object-list.ts";
 import {
-  accessors,
   copied,
   type Declaration,
   each,
   flag,
   integer,
-  keyedAccessors,
   lazy,
   properties,
   readOnly,

@@ -14,6 +14,9 @@ import { copied, properties, readOnly, setStoredObject, storedObject } from "../
 
 export const reusable = properties({ reuseIdentifier: readOnly(copied("UIReuseIdentifier")) });
 
+/** A table reuses its headers and footers for each other. */
+export const SECTION_EDGE = "section edge";
+
 const waitingIn = instanceState(
   (): { kind: string; view: Address }[] => [],
   (waiting) => waiting.map(({ view }) => view),
@@ -54,7 +57,10 @@ export function* registerPrototypes(
 
 export function recycle(guest: Guest, self: Address, kind: string, view: Address): void {
   if (reusable.reuseIdentifier(guest, view) !== 0)
-    waitingIn(guest, self).push({ kind, view: objcRuntime(guest).retain(view) });
+    waitingIn(guest, self).push({
+      kind: isKind(guest, view, "UITableViewHeaderFooterView") ? SECTION_EDGE : kind,
+      view: objcRuntime(guest).retain(view),
+    });
 }
 
 /** A view that is waiting for reuse, or else a new one from what is registered, or else nil. */

@@ -14,6 +14,7 @@ import {
 } from "@premain/phase/guest";
 import { contentViewOfClass, keepBelowBars, scroll } from "../controls/content-views.ts";
 import { intersects, sameSize, ZERO_SIZE } from "../graphics/geometry.ts";
+import { animatedSetters } from "../support/accessors.ts";
 import {
   ask,
   callBack,
@@ -27,7 +28,6 @@ import {
 } from "../support/messages.ts";
 import { decodeObject, modelClass } from "../support/model-class.ts";
 import {
-  animatedSetters,
   assign,
   each,
   flag,

@@ -15,10 +15,10 @@ import {
 } from "@premain/phase/guest";
 import { contentViewOfClass } from "../controls/content-views.ts";
 import { edgeInsets, inset, rect, ZERO_INSETS } from "../graphics/geometry.ts";
+import { animatedSetters } from "../support/accessors.ts";
 import { ask, create, createWith, noEffect, raiseInconsistency, send } from "../support/messages.ts";
 import { modelClass, plainSubclasses } from "../support/model-class.ts";
 import {
-  animatedSetters,
   type Declaration,
   each,
   flag,
@@ -34,10 +34,9 @@ import {
 import { boundsOf, place, subviewOfClass } from "../views/view-state.ts";
 import { indexPath } from "./index-paths.ts";
 import { CELL, contentsOf, list, listMethods } from "./list-state.ts";
-import { dequeue, MUST_REGISTER, register, registerPrototypes, reusable } from "./reuse.ts";
+import { dequeue, MUST_REGISTER, register, registerPrototypes, reusable, SECTION_EDGE } from "./reuse.ts";
 import { AUTOMATIC_DIMENSION, layOutTable, table } from "./table-layout.ts";
 
-const SECTION_EDGE = "section edge";
 const TEXT_MARGINS = { top: 0, left: 16, bottom: 0, right: 16 };
 const separatorInset = value(edgeInsets, { ...ZERO_INSETS, left: 16 });
 

@@ -13,7 +13,7 @@ import {
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
-import { appImplements, ask, classNameOf, isKind, send, tell } from "../support/messages.ts";
+import { appImplements, ask, classNameOf, isKind, raiseFinding, send, tell } from "../support/messages.ts";
 import { type Instantiation, textField } from "./nib-decoder.ts";
 
 /** The classes that UIKit puts in place of a missing custom one, whose own outlets are all modelled. */
@@ -62,13 +62,13 @@ function* setOutlet(guest: Guest, source: Address, key: string, destination: Add
   if (!(yield* acceptsKey(guest, source, key))) {
     stopIfSystemKey(guest, source, key);
     const className = classNameOf(guest, source);
-    guest.report({
+    const finding = {
       code: "missing-outlet",
-      severity: "error",
       message: notCompliant(guest, source, key),
       cause: `A nib connects the outlet "${key}" of ${className}, which has no such property or instance variable.`,
       fix: "Remove the stale connection in Interface Builder, restore the property, or correct the object's custom class.",
-    });
+    };
+    yield* raiseFinding(guest, finding, "NSUnknownKeyException");
   }
   yield* tell(guest, source, "setValue:forKey:", destination, foundation(guest).string(key));
 }

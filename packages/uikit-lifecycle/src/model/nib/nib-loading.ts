@@ -17,9 +17,9 @@ import {
   none,
   stringConstants,
 } from "@premain/phase/guest";
-import { missingInterfaceMessage } from "../../plan/missing-interfaces.ts";
+import { missingInterface } from "../../plan/missing-interfaces.ts";
 import { bundleOf, coderBundle } from "../resources/named-assets.ts";
-import { ask, callBack, newObject, noEffect, raiseInconsistency, tellValue } from "../support/messages.ts";
+import { ask, callBack, newObject, noEffect, raiseFinding, tellValue } from "../support/messages.ts";
 import { category, decodeObject, modelClass } from "../support/model-class.ts";
 import { connect, setAccessibility, setAttribute } from "./connections.ts";
 import { Instantiation, PROXY_CLASS } from "./nib-decoder.ts";
@@ -70,10 +70,7 @@ export function* findNib(guest: Guest, name: string, bundle: Address): GuestTask
 function* namedNib(guest: Guest, name: string, bundle: Address): GuestTask<Nib> {
   const path = yield* findNib(guest, name, bundle);
   if (path !== undefined) return readNibAt(guest, path, bundle);
-  return yield* raiseInconsistency(
-    guest,
-    missingInterfaceMessage(name, "nib", (yield* bundleOf(guest, bundle)).path),
-  );
+  return yield* raiseFinding(guest, missingInterface(name, "nib", (yield* bundleOf(guest, bundle)).path));
 }
 
 function membersOf(root: NibObject, key: string): NibObject[] {

@@ -15,6 +15,7 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { controller, segueTemplates } from "../controllers/controller-state.ts";
+import { initWith } from "../support/accessors.ts";
 import {
   ask,
   callBack,
@@ -30,17 +31,7 @@ import {
   tellValue,
 } from "../support/messages.ts";
 import { modelClass, plainSubclasses } from "../support/model-class.ts";
-import {
-  copied,
-  each,
-  initWith,
-  integer,
-  properties,
-  readOnly,
-  retained,
-  text,
-  weak,
-} from "../support/properties.ts";
+import { copied, each, integer, properties, readOnly, retained, text, weak } from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
 import { Autoresizing, boundsOf, place, view } from "../views/view-state.ts";
 

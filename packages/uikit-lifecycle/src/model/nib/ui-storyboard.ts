@@ -17,7 +17,7 @@ import {
   instanceState,
   method,
 } from "@premain/phase/guest";
-import { missingInterfaceMessage } from "../../plan/missing-interfaces.ts";
+import { missingInterface } from "../../plan/missing-interfaces.ts";
 import { bundleAt } from "../application/device.ts";
 import { bundleOf, coderBundle } from "../resources/named-assets.ts";
 import {
@@ -27,7 +27,7 @@ import {
   identify,
   newObject,
   optionalString,
-  raiseInconsistency,
+  raiseFinding,
   raiseInvalidArgument,
   replaceSelf,
 } from "../support/messages.ts";
@@ -59,7 +59,7 @@ export function* storyboardNib(guest: Guest, self: Address, name: string): Guest
   const folder = folderOf(guest, self);
   const path =
     folder.findResource(`${name}.nib`) ??
-    (yield* raiseInconsistency(guest, missingInterfaceMessage(name, "nib", folder.path)));
+    (yield* raiseFinding(guest, missingInterface(name, "nib", folder.path)));
   return readNibAt(guest, path, coderBundle(guest, self));
 }
 
@@ -125,7 +125,11 @@ export const storyboardClasses: readonly ClassModel[] = [
         ];
         const path =
           container.findResource(`${name}.storyboardc`) ??
-          (yield* raiseInvalidArgument(guest, missingInterfaceMessage(name, "storyboardc", container.path)));
+          (yield* raiseFinding(
+            guest,
+            missingInterface(name, "storyboardc", container.path),
+            "NSInvalidArgumentException",
+          ));
         const created = newObject(guest, cls);
         storyboardState(guest, created).path = path;
         storyboard.name.set(guest, created, nameString);

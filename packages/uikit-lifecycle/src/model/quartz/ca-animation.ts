@@ -19,6 +19,7 @@ import {
   objcRuntime,
   stringConstants,
 } from "@premain/phase/guest";
+import { makeWith } from "../support/accessors.ts";
 import {
   ask,
   callOptional,
@@ -213,11 +214,7 @@ export const animationClasses: readonly ClassModel[] = [
   modelClass("CAPropertyAnimation", "CAAnimation", {
     properties: keyed,
     methods: () => ({
-      "+animationWithKeyPath:": method([id], id, function* (guest, cls, keyPath) {
-        const created = yield* create(guest, cls);
-        keyed.keyPath.set(guest, created, keyPath);
-        return created;
-      }),
+      "+animationWithKeyPath:": makeWith(keyed, "keyPath"),
     }),
   }),
   modelClass("CABasicAnimation", "CAPropertyAnimation", {

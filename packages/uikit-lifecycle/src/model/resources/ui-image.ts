@@ -164,7 +164,10 @@ const uiImage = modelClass("UIImage", "NSObject", {
     "-resizableImageWithCapInsets:": variantWith(image.capInsets),
     "-resizableImageWithCapInsets:resizingMode:": variantWith(image.capInsets, long),
     "-stretchableImageWithLeftCapWidth:topCapHeight:": method([long, long], id, variantOf),
-    "-imageWithTintColor:": method([id], id, variantOf),
+    ...each(
+      "-imageWithTintColor: -imageWithConfiguration: -imageByApplyingSymbolConfiguration:",
+      method([id], id, variantOf),
+    ),
     "-imageWithTintColor:renderingMode:": method([id, long], id, variantOf),
     "-imageFlippedForRightToLeftLayoutDirection": method([], id, variantOf),
     "-drawAtPoint:": noEffect(cgPoint),

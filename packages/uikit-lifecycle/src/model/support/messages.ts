@@ -1,3 +1,4 @@
+import type { Diagnostic } from "@premain/phase";
 import {
   type Address,
   type Arguments,
@@ -214,6 +215,15 @@ export function* runBlock(guest: Guest, block: Address, ...objects: Address[]): 
 
 export function raiseInconsistency(guest: Guest, reason: string): GuestTask<never> {
   return foundation(guest).raise("NSInternalInconsistencyException", reason);
+}
+
+/** Throws an exception whose reason is a finding's message. The finding is reported only if nothing catches it. */
+export function raiseFinding(
+  guest: Guest,
+  finding: Omit<Diagnostic, "severity">,
+  name = "NSInternalInconsistencyException",
+): GuestTask<never> {
+  return foundation(guest).raise(name, finding.message, { ...finding, severity: "error" });
 }
 
 export function raiseInvalidArgument(guest: Guest, reason: string): GuestTask<never> {

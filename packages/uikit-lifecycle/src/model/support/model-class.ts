@@ -15,8 +15,9 @@ import {
   objcRuntime,
   ptr,
 } from "@premain/phase/guest";
+import { accessors } from "./accessors.ts";
 import { ask, send } from "./messages.ts";
-import { accessors, assign, copyProperties, type PropertyTable, words } from "./properties.ts";
+import { assign, copyProperties, type PropertyTable, words } from "./properties.ts";
 
 export interface ClassDefinition {
   readonly protocols?: readonly string[];

@@ -9,13 +9,10 @@ import {
   foundation,
   type Guest,
   type GuestTask,
-  type HostFunction,
   id,
   immediately,
   instanceState,
   long,
-  method,
-  none,
   objcRuntime,
 } from "@premain/phase/guest";
 import { ask, create } from "./messages.ts";
@@ -125,7 +122,7 @@ function store(guest: Guest, self: Address, name: string, ownership: Ownership, 
   if (previous) objc.autorelease(previous);
 }
 
-function bind<T>(name: string, declaration: Declaration<T>): Property<T> {
+export function bind<T>(name: string, declaration: Declaration<T>): Property<T> {
   const get = (guest: Guest, self: Address): T => {
     const slot = self === 0 ? undefined : slotsOf(guest, self).get(name);
     return slot === undefined ? declaration.initial : (slot.read() as T);
@@ -162,13 +159,15 @@ export function copyProperties(guest: Guest, from: Address, to: Address): void {
   }
 }
 
-function setterOf(getter: string): string {
+export function setterOf(getter: string): string {
   const name = getter.replace(/^is(?=[A-Z])(?!AccessibilityElement)/, "");
   return `set${name[0].toUpperCase()}${name.slice(1)}:`;
 }
 
 export function wasSetExplicitly(guest: Guest, self: Address, setter: string): boolean {
-  return [...slotsOf(guest, self)].some(([name, { explicit }]) => explicit && setterOf(name) === setter);
+  return [...slotsOf(guest, self)].some(
+    ([name, { explicit }]) => explicit && setter.startsWith(setterOf(name.split(" ")[0])),
+  );
 }
 
 /** What a property's setter does: copies the value if it is declared to, stores it and runs the hook. */
@@ -197,78 +196,4 @@ export function* lazyValue<T>(guest: Guest, self: Address, property: Property<T>
   if (property.makeDefault && property(guest, self) === 0)
     property.set(guest, self, (yield* property.makeDefault(guest, self)) as T);
   return property(guest, self);
-}
-
-export function accessors(table: PropertyTable): Record<string, HostFunction> {
-  const methods: Record<string, HostFunction> = {};
-  for (const [name, property] of Object.entries(table)) {
-    const { type, makeDefault } = property;
-    methods[`-${name}`] = method(
-      [],
-      type,
-      makeDefault ? (guest, self) => lazyValue(guest, self, property) : property,
-    );
-    if (!property.readOnly)
-      methods[`-${setterOf(name)}`] = method([type], none, (guest, self, given) =>
-        assign(guest, self, name, property, given),
-      );
-  }
-  return methods;
-}
-
-/** The slot of a property that has a value for each control state, bar position or the like. */
-export function keyedSlot(name: string, ...keys: number[]): string {
-  return `${name} ${keys.join(" ")}`;
-}
-
-/**
- * Accessors for a property with integer keys, from its getter: `titleForState:` also gives `setTitle:forState:`.
- * With `fallsBack`, a key that has no value gives that of key 0, as a control's normal state does.
- */
-export function keyedAccessors<T>(
-  getter: string,
-  declaration: Declaration<T>,
-  fallsBack = false,
-): Record<string, HostFunction> {
-  const [name, keyLabels] = getter.split(/For(?=[A-Z]\w*:)/);
-  const keyTypes = getter
-    .split(":")
-    .slice(1)
-    .map(() => long);
-  return {
-    [`-${getter}`]: method(keyTypes, declaration.type, (guest, self, ...keys) => {
-      const read = (at: number[]): T => bind(keyedSlot(name, ...at), declaration)(guest, self);
-      return read(keys) || (fallsBack ? read([0]) : read(keys));
-    }),
-    [`-${setterOf(name)}for${keyLabels}`]: method(
-      [declaration.type, ...keyTypes],
-      none,
-      (guest, self, given, ...keys) => assign(guest, self, keyedSlot(name, ...keys), declaration, given),
-    ),
-  };
-}
-
-/** `setValue:animated:` and the like, which store as the plain setters do. */
-export function animatedSetters(table: PropertyTable, names: string): Record<string, HostFunction> {
-  return Object.fromEntries(
-    words(names).map((name) => [
-      `-${setterOf(name)}animated:`,
-      method([table[name].type, bool], none, (guest, self, given) =>
-        assign(guest, self, name, table[name], given),
-      ),
-    ]),
-  );
-}
-
-/** An initializer that stores its arguments in these properties. */
-export function initWith(table: PropertyTable, ...names: string[]): HostFunction {
-  return method(
-    names.map((name) => table[name].type),
-    id,
-    function* (guest, self, ...given) {
-      for (const [index, name] of names.entries())
-        yield* assign(guest, self, name, table[name], given[index]);
-      return self;
-    },
-  );
 }

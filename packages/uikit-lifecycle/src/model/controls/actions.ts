@@ -1,0 +1,80 @@
+import { type Address, type ClassModel, type Guest, type GuestTask, sel } from "@premain/phase/guest";
+import { makeWith } from "../support/accessors.ts";
+import { runBlock } from "../support/messages.ts";
+import { modelClass } from "../support/model-class.ts";
+import {
+  copied,
+  copiedBlock,
+  each,
+  integer,
+  properties,
+  readOnly,
+  retained,
+  value,
+  weak,
+} from "../support/properties.ts";
+
+const element = properties({
+  title: copied(),
+  subtitle: copied(),
+  image: retained(),
+  identifier: readOnly(copied()),
+});
+const action = {
+  ...element,
+  ...properties({
+    handler: readOnly(copiedBlock()),
+    sender: readOnly(weak()),
+    ...each("attributes state", integer()),
+  }),
+};
+const menu = { ...element, ...properties({ children: readOnly(copied()), options: readOnly(integer()) }) };
+const command = properties({
+  input: readOnly(copied()),
+  modifierFlags: readOnly(integer()),
+  action: readOnly(value(sel, 0)),
+  discoverabilityTitle: copied(),
+});
+
+export function performAction(guest: Guest, self: Address, sender: Address): GuestTask {
+  action.sender.set(guest, self, sender);
+  return runBlock(guest, action.handler(guest, self), self);
+}
+
+export const actionClasses: readonly ClassModel[] = [
+  modelClass("UIMenuElement", "NSObject", { copies: "value", properties: element }),
+  modelClass("UIAction", "UIMenuElement", {
+    properties: action,
+    methods: () => ({
+      "+actionWithHandler:": makeWith(action, "handler"),
+      "+actionWithTitle:image:identifier:handler:": makeWith(
+        action,
+        "title",
+        "image",
+        "identifier",
+        "handler",
+      ),
+    }),
+  }),
+  modelClass("UIMenu", "UIMenuElement", {
+    properties: menu,
+    methods: () => ({
+      "+menuWithChildren:": makeWith(menu, "children"),
+      "+menuWithTitle:children:": makeWith(menu, "title", "children"),
+      "+menuWithTitle:image:identifier:options:children:": makeWith(
+        menu,
+        "title",
+        "image",
+        "identifier",
+        "options",
+        "children",
+      ),
+    }),
+  }),
+  modelClass("UIKeyCommand", "UIMenuElement", {
+    properties: command,
+    methods: () => ({
+      "+keyCommandWithInput:modifierFlags:action:": makeWith(command, "input", "modifierFlags", "action"),
+    }),
+  }),
+];
