@@ -4,6 +4,7 @@ import { type Address, type Guest, type GuestThread, guestState } from "@premain
 type Release = (guest: Guest, lock: Address) => void;
 
 interface Hold {
+  readonly lock: Address;
   readonly thread: GuestThread;
   readonly order: number;
   readonly release: Release;
@@ -12,7 +13,8 @@ interface Hold {
 /** The locks and guards that threads hold, so that an abandoned initializer does not leave them taken. */
 class Holds {
   readonly #guest: Guest;
-  readonly #byLock = new Map<Address, Hold[]>();
+  /** Oldest first. Few are held at once, and the newest is usually the next to go. */
+  readonly #held: Hold[] = [];
   #taken = 0;
 
   constructor(guest: Guest) {
@@ -24,30 +26,29 @@ class Holds {
   }
 
   add(lock: Address, release: Release): void {
-    const hold = { thread: this.#guest.threads.current, order: ++this.#taken, release };
-    const others = this.#byLock.get(lock);
-    if (others === undefined) this.#byLock.set(lock, [hold]);
-    else others.push(hold);
+    this.#held.push({ lock, thread: this.#guest.threads.current, order: ++this.#taken, release });
   }
 
+  /** Drops the current thread's latest hold on the lock, or else another thread's. */
   remove(lock: Address): void {
-    const held = this.#byLock.get(lock);
-    if (held === undefined || held.length <= 1) {
-      this.#byLock.delete(lock);
+    const held = this.#held;
+    const { current } = this.#guest.threads;
+    const newest = held.at(-1);
+    if (newest?.lock === lock && newest.thread === current) {
+      held.pop();
       return;
     }
-    const { current } = this.#guest.threads;
-    held.splice(
-      held.findLastIndex(({ thread }) => thread === current),
-      1,
-    );
+    const own = held.findLastIndex((hold) => hold.lock === lock && hold.thread === current);
+    const index = own >= 0 ? own : held.findLastIndex((hold) => hold.lock === lock);
+    if (index >= 0) held.splice(index, 1);
   }
 
   #releaseSince(thread: GuestThread, order: number): void {
-    for (const [lock, held] of this.#byLock) {
-      const abandoned = held.filter((hold) => hold.thread === thread && hold.order > order);
-      for (const { release } of abandoned) release(this.#guest, lock);
-      if (abandoned.length > 0) this.#guest.threads.wake(lock);
+    for (const { lock, release } of this.#held.filter(
+      (hold) => hold.thread === thread && hold.order > order,
+    )) {
+      release(this.#guest, lock);
+      this.#guest.threads.wake(lock);
     }
   }
 }
