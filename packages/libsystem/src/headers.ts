@@ -59,65 +59,88 @@ import { usersHeader } from "./system/users.ts";
 import { clocksHeader } from "./time/clocks.ts";
 import { datesHeader } from "./time/dates.ts";
 
-/** The C library, apart from its files and threads. */
-export const cHeaders: readonly Exports[] = [
-  abortHeader,
+/** Built at the first look for a name. Variants such as `fopen$DARWIN_EXTSN` are in no table, so they build none. */
+function onDemand(build: () => Exports): Exports {
+  let built: Exports | undefined;
+  const table = (): Exports => {
+    built ??= build();
+    return built;
+  };
+  return new Proxy<Exports>(
+    {},
+    {
+      get: (_empty, name: string) => table()[name],
+      getOwnPropertyDescriptor: (_empty, name: string) =>
+        name.includes("$") ? undefined : Object.getOwnPropertyDescriptor(table(), name),
+      ownKeys: () => Object.keys(table()),
+    },
+  );
+}
+
+/** Small programs need none of these, and building them takes milliseconds. */
+const RARER = [
   atomicsHeader,
-  availabilityCheck,
-  checkedHeader,
-  clocksHeader,
   commonCryptor,
   commonDigests,
   compilerRuntime,
   complexHeader,
-  conversionHeader,
   ctypeHeader,
   datesHeader,
   digitsHeader,
-  environmentHeader,
   errHeader,
-  errorsHeader,
   execinfoHeader,
-  exitHeader,
   fenvHeader,
-  getoptHeader,
   ipcHeader,
   kqueueHeader,
-  libgenHeader,
   libprocHeader,
-  limitsHeader,
-  localeHeader,
   loggingHeader,
   machHeader,
   machInfoHeader,
   machVmHeader,
-  mallocHeader,
   mathHeader,
   mathInstructions,
-  memoryHeader,
   multibyteHeader,
   networkHeader,
   notifyHeader,
-  processesHeader,
   randomHeader,
   regexHeader,
   searchHeader,
+  socketHeader,
+  stdioCustom,
+  stdioWide,
+  sysctlHeader,
+  uuidHeader,
+  wideStringHeader,
+  zonesHeader,
+];
+
+/** The C library, apart from its files and threads. The loader searches from the last table to the first. */
+export const cHeaders: readonly Exports[] = [
+  ...RARER.map(onDemand),
+  abortHeader,
+  availabilityCheck,
+  checkedHeader,
+  clocksHeader,
+  conversionHeader,
+  environmentHeader,
+  errorsHeader,
+  exitHeader,
+  getoptHeader,
+  libgenHeader,
+  limitsHeader,
+  localeHeader,
+  mallocHeader,
+  memoryHeader,
+  processesHeader,
   setjmpHeader,
   signalHeader,
-  socketHeader,
   sortHeader,
   stackChecks,
-  stdioCustom,
   stdioOpening,
   stdioPrinting,
   stdioScanning,
   stdioTransfers,
-  stdioWide,
   stringHeader,
   stringMachineCode,
-  sysctlHeader,
   usersHeader,
-  uuidHeader,
-  wideStringHeader,
-  zonesHeader,
 ];

@@ -16,7 +16,8 @@ export const libSystemModel: LibraryModel = {
   exports: headers,
   fallback(guest, name) {
     const plain = name.replace(VARIANT, "");
-    const isModelled = plain !== name && headers.some((header) => Object.hasOwn(header, plain));
+    const isModelled =
+      plain !== name && headers.findLast((header) => Object.hasOwn(header, plain)) !== undefined;
     return isModelled ? loader(guest).systemSymbol(plain) : undefined;
   },
   attach(guest) {

@@ -13,7 +13,10 @@ export const RET = 0xd65f03c0;
 
 /** One definition under each of the names, which spaces separate. */
 export function named(names: string, symbol: SystemSymbol): Exports {
-  return Object.fromEntries(names.split(" ").map((name) => [name, symbol]));
+  // With no prototype, V8 derives no shape for the table, which shows in start-up time.
+  const table: Record<string, SystemSymbol> = Object.create(null);
+  for (const name of names.split(" ")) table[name] = symbol;
+  return table;
 }
 
 /** A function written in arm64, for what depends on the CPU's own state or arithmetic. */

@@ -157,7 +157,7 @@ function* publish(guest: Guest, creation: GuestTask<Cryptor | number>, handleAt:
 }
 
 /** `<CommonCrypto/CommonCryptor.h>`, for AES. */
-export const commonCryptor: Exports = {
+export const commonCryptor = (): Exports => ({
   CCCrypt: hostFunction(
     [uint, uint, uint, ptr, sizeT, ptr, ptr, sizeT, ptr, sizeT, ptr],
     int,
@@ -227,4 +227,4 @@ export const commonCryptor: Exports = {
     if (cryptors(guest).delete(handle)) guest.heap.free(handle);
     return Status.ok;
   }),
-};
+});

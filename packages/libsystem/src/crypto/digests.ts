@@ -118,7 +118,7 @@ function* startHmac(
 const MOST_PBKDF_BLOCKS = 2 ** 26;
 
 /** `<CommonCrypto/CommonDigest.h>`, `CommonHMAC.h` and `CommonKeyDerivation.h`. */
-export const commonDigests: Exports = {
+export const commonDigests = (): Exports => ({
   ...Object.assign({}, ...HMAC_DIGESTS.map(digestFunctions)),
 
   CCHmacInit: hostFunction(
@@ -156,4 +156,4 @@ export const commonDigests: Exports = {
       return 0;
     },
   ),
-};
+});

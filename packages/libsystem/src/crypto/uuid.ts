@@ -14,7 +14,7 @@ function unparse(inCase: (text: string) => string): Exports[string] {
 }
 
 /** `<uuid/uuid.h>`. */
-export const uuidHeader: Exports = {
+export const uuidHeader = (): Exports => ({
   ...named(
     "uuid_generate uuid_generate_random",
     hostFunction([ptr], none, ({ memory, random }, uuid) => {
@@ -41,4 +41,4 @@ export const uuidHeader: Exports = {
     unparse((text) => text.toUpperCase()),
   ),
   uuid_unparse_lower: unparse((text) => text),
-};
+});

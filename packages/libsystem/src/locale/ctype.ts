@@ -146,7 +146,7 @@ function caseChanges(): Exports[] {
 }
 
 /** `<ctype.h>` and `<wctype.h>`. In a UTF-8 locale the classes follow the Unicode tables of the host's Node. */
-export const ctypeHeader: Exports = {
+export const ctypeHeader = (): Exports => ({
   ...Object.assign({}, ...predicates(), ...caseChanges()),
   _DefaultRuneLocale: hostSymbol((guest) => runeTable(guest).address),
   _CurrentRuneLocale: hostVariable(ptr, (guest) => runeTable(guest).address),
@@ -191,4 +191,4 @@ export const ctypeHeader: Exports = {
     }
     return total;
   }),
-};
+});

@@ -147,7 +147,7 @@ function restartFromWide(
 }
 
 /** Conversions between multibyte and wide characters, in `<stdlib.h>` and `<wchar.h>`. */
-export const multibyteHeader: Exports = {
+export const multibyteHeader = (): Exports => ({
   ...localized("___mb_cur_max", [], int, (_guest, locale) => codecOf(locale).longest),
   ...named(
     "mbsinit mbsinit_l",
@@ -198,4 +198,4 @@ export const multibyteHeader: Exports = {
     restartFromWide(guest, locale, to, fromAt, Infinity, room),
   ),
   ...localized("wcsnrtombs", [ptr, ptr, sizeT, sizeT, ptr], long, restartFromWide),
-};
+});

@@ -1,11 +1,22 @@
-import { type CType, type Exports, hostFunction, struct, unmodelled } from "@premain/phase/guest";
+import {
+  type CType,
+  double,
+  type Exports,
+  float,
+  hostFunction,
+  struct,
+  unmodelled,
+} from "@premain/phase/guest";
 import { withSignOf } from "./algorithms.ts";
 import { inEachPrecision } from "./precision.ts";
 
 type Complex = { re: number; im: number };
 
+const complexFloat = struct("complex", { re: float, im: float });
+const complexDouble = struct("complex", { re: double, im: double });
+
 export function complexOf(real: CType<number>): CType<Complex> {
-  return struct("complex", { re: real, im: real });
+  return real === float ? complexFloat : complexDouble;
 }
 
 const isInfinite = ({ re, im }: Complex): boolean => Math.abs(re) === Infinity || Math.abs(im) === Infinity;
@@ -136,19 +147,20 @@ function measure(name: string, compute: (z: Complex) => number): Exports {
 }
 
 /** `<complex.h>`. */
-export const complexHeader: Exports = Object.assign(
-  measure("creal", ({ re }) => re),
-  measure("cimag", ({ im }) => im),
-  measure("cabs", ({ re, im }) => Math.hypot(re, im)),
-  measure("carg", (z) => log(z).im),
-  unary("conj", conjugate),
-  unary("cproj", (z) => (isInfinite(z) ? { re: Infinity, im: withSignOf(0, z.im) } : z)),
-  ...Object.entries(ANALYTIC).map(([name, compute]) => unary(name, (z) => ordinary(name, compute(z), z))),
-  inEachPrecision("cpow", (real) =>
-    hostFunction([complexOf(real), complexOf(real)], complexOf(real), (_guest, base, power) =>
-      base.re === 0 && base.im === 0 && power.re > 0
-        ? { re: 0, im: 0 }
-        : ordinary("cpow", exp(times(power, log(base))), base, power),
+export const complexHeader = (): Exports =>
+  Object.assign(
+    measure("creal", ({ re }) => re),
+    measure("cimag", ({ im }) => im),
+    measure("cabs", ({ re, im }) => Math.hypot(re, im)),
+    measure("carg", (z) => log(z).im),
+    unary("conj", conjugate),
+    unary("cproj", (z) => (isInfinite(z) ? { re: Infinity, im: withSignOf(0, z.im) } : z)),
+    ...Object.entries(ANALYTIC).map(([name, compute]) => unary(name, (z) => ordinary(name, compute(z), z))),
+    inEachPrecision("cpow", (real) =>
+      hostFunction([complexOf(real), complexOf(real)], complexOf(real), (_guest, base, power) =>
+        base.re === 0 && base.im === 0 && power.re > 0
+          ? { re: 0, im: 0 }
+          : ordinary("cpow", exp(times(power, log(base))), base, power),
+      ),
     ),
-  ),
-);
+  );

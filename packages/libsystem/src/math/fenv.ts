@@ -40,7 +40,7 @@ function* query(guest: Guest, answer: (now: Environment) => number): GuestTask<n
 }
 
 /** `<fenv.h>`. */
-export const fenvHeader: Exports = {
+export const fenvHeader = (): Exports => ({
   _FE_DFL_ENV: hostVariable(fenvT, () => ({ status: 0, control: 0 })),
   _FE_DFL_DISABLE_DENORMS_ENV: hostVariable(fenvT, () => ({ status: 0, control: FLUSH_TO_ZERO })),
 
@@ -93,4 +93,4 @@ export const fenvHeader: Exports = {
       return { status: status | (now.status & ALL_EXCEPTIONS), control };
     }),
   ),
-};
+});

@@ -43,8 +43,8 @@ const CLEAR_SIGN_DOUBLE = 0x6ee0f842; // fneg v2.2d, v2.2d
 const CLEAR_SIGN_SINGLE = 0x6ea0f842; // fneg v2.4s, v2.4s
 
 /** The functions of `<math.h>` that the CPU has, so they are exact and follow the rounding mode. */
-export const mathInstructions: Exports = {
+export const mathInstructions = (): Exports => ({
   ...Object.assign({}, ...Object.entries(BODIES).map(forms)),
   ...named("copysign copysignl", machineCode(ALL_ONES, CLEAR_SIGN_DOUBLE, TAKE_SIGN, RET)),
   copysignf: machineCode(ALL_ONES, CLEAR_SIGN_SINGLE, TAKE_SIGN, RET),
-};
+});

@@ -73,8 +73,10 @@ function scaling(name: string, exponent: CType<number>): Exports {
 }
 
 function sineAndCosine(name: string, compute: (x: number) => { sin: number; cos: number }): Exports {
-  return inEachPrecision(name, (real) =>
-    hostFunction([real], struct("sincos", { sin: real, cos: real }), (_guest, x) => compute(x)),
+  return inEachPrecision(
+    name,
+    (real) => hostFunction([real], struct("sincos", { sin: real, cos: real }), (_guest, x) => compute(x)),
+    "_stret",
   );
 }
 
@@ -151,69 +153,72 @@ function signedLogGamma(guest: Guest, x: number, signAt: number): GuestTask<numb
 const MATH_ERREXCEPT = 2;
 
 /** The rest of `<math.h>`. As on Darwin, nothing here sets `errno`. */
-export const mathHeader: Exports = Object.assign(
-  {
-    signgam: hostVariable(int, () => 0),
-    __math_errhandling: hostFunction([], int, () => MATH_ERREXCEPT),
-    isnan: hostFunction([double], int, (_guest, x) => Number(Number.isNaN(x))),
-    isinf: hostFunction([double], int, (_guest, x) => Number(Math.abs(x) === Infinity)),
-    finite: hostFunction([double], int, (_guest, x) => Number(Number.isFinite(x))),
-  },
-  ...Object.entries(UNARY).map(([name, compute]) =>
-    inEachPrecision(name, (real) => hostFunction([real], real, (_guest, x) => compute(x))),
-  ),
-  ...Object.entries(BINARY).map(([name, compute]) =>
-    inEachPrecision(name, (real, format) =>
-      hostFunction([real, real], real, (_guest, x, y) => compute(x, y, format)),
+export const mathHeader = (): Exports =>
+  Object.assign(
+    {
+      signgam: hostVariable(int, () => 0),
+      __math_errhandling: hostFunction([], int, () => MATH_ERREXCEPT),
+      isnan: hostFunction([double], int, (_guest, x) => Number(Number.isNaN(x))),
+      isinf: hostFunction([double], int, (_guest, x) => Number(Math.abs(x) === Infinity)),
+      finite: hostFunction([double], int, (_guest, x) => Number(Number.isFinite(x))),
+    },
+    ...Object.entries(UNARY).map(([name, compute]) =>
+      inEachPrecision(name, (real) => hostFunction([real], real, (_guest, x) => compute(x))),
     ),
-  ),
-  ...Object.entries(SPECIAL).map(([name, compute]) =>
-    inEachPrecision(name, (real) => hostFunction([real], real, (guest, x) => viaCephes(guest, x, compute))),
-  ),
-  inEachPrecision("lgamma_r", (real) => hostFunction([real, ptr], real, signedLogGamma)),
-  inEachPrecision("lgamma", (real) =>
-    hostFunction([real], real, (guest, x) => signedLogGamma(guest, x, loader(guest).systemSymbol("signgam"))),
-  ),
-  besselFunctions("j"),
-  besselFunctions("y"),
-  sineAndCosine("__sincos_stret", (x) => ({ sin: Math.sin(x), cos: Math.cos(x) })),
-  sineAndCosine("__sincospi_stret", sinCosPi),
+    ...Object.entries(BINARY).map(([name, compute]) =>
+      inEachPrecision(name, (real, format) =>
+        hostFunction([real, real], real, (_guest, x, y) => compute(x, y, format)),
+      ),
+    ),
+    ...Object.entries(SPECIAL).map(([name, compute]) =>
+      inEachPrecision(name, (real) => hostFunction([real], real, (guest, x) => viaCephes(guest, x, compute))),
+    ),
+    inEachPrecision("lgamma", (real) => hostFunction([real, ptr], real, signedLogGamma), "_r"),
+    inEachPrecision("lgamma", (real) =>
+      hostFunction([real], real, (guest, x) =>
+        signedLogGamma(guest, x, loader(guest).systemSymbol("signgam")),
+      ),
+    ),
+    besselFunctions("j"),
+    besselFunctions("y"),
+    sineAndCosine("__sincos", (x) => ({ sin: Math.sin(x), cos: Math.cos(x) })),
+    sineAndCosine("__sincospi", sinCosPi),
 
-  scaling("ldexp", int),
-  scaling("scalbn", int),
-  scaling("scalbln", long),
-  inEachPrecision("nexttoward", (real, format) =>
-    hostFunction([real, double], real, (_guest, from, toward) => nextAfter(from, toward, format)),
-  ),
-  inEachPrecision("nan", (real) => hostFunction([ptr], real, () => Number.NaN)),
-  inEachPrecision("ilogb", (real) =>
-    hostFunction([real], int, (_guest, x) => Math.min(x ? logb(x) : -(2 ** 31), 2 ** 31 - 1)),
-  ),
-  inEachPrecision("frexp", (real) =>
-    hostFunction([real, ptr], real, ({ memory }, x, exponentAt) => {
-      const exponent = isOrdinary(x) ? exponentOf(x) + 1 : 0;
-      memory.setU32(exponentAt, exponent);
-      return scaleByPowerOfTwo(x, -exponent);
-    }),
-  ),
-  inEachPrecision("modf", (real) =>
-    hostFunction([real, ptr], real, ({ memory }, x, wholeAt) => {
-      memory.store(real, wholeAt, Math.trunc(x));
-      return Math.abs(x) === Infinity ? withSignOf(0, x) : x % 1;
-    }),
-  ),
-  inEachPrecision("remquo", (real) =>
-    hostFunction([real, real, ptr], real, ({ memory }, x, y, quotientAt) => {
-      const result = remainder(x, y);
-      memory.setU32(quotientAt, result.quotient);
-      return result.remainder;
-    }),
-  ),
+    scaling("ldexp", int),
+    scaling("scalbn", int),
+    scaling("scalbln", long),
+    inEachPrecision("nexttoward", (real, format) =>
+      hostFunction([real, double], real, (_guest, from, toward) => nextAfter(from, toward, format)),
+    ),
+    inEachPrecision("nan", (real) => hostFunction([ptr], real, () => Number.NaN)),
+    inEachPrecision("ilogb", (real) =>
+      hostFunction([real], int, (_guest, x) => Math.min(x ? logb(x) : -(2 ** 31), 2 ** 31 - 1)),
+    ),
+    inEachPrecision("frexp", (real) =>
+      hostFunction([real, ptr], real, ({ memory }, x, exponentAt) => {
+        const exponent = isOrdinary(x) ? exponentOf(x) + 1 : 0;
+        memory.setU32(exponentAt, exponent);
+        return scaleByPowerOfTwo(x, -exponent);
+      }),
+    ),
+    inEachPrecision("modf", (real) =>
+      hostFunction([real, ptr], real, ({ memory }, x, wholeAt) => {
+        memory.store(real, wholeAt, Math.trunc(x));
+        return Math.abs(x) === Infinity ? withSignOf(0, x) : x % 1;
+      }),
+    ),
+    inEachPrecision("remquo", (real) =>
+      hostFunction([real, real, ptr], real, ({ memory }, x, y, quotientAt) => {
+        const result = remainder(x, y);
+        memory.setU32(quotientAt, result.quotient);
+        return result.remainder;
+      }),
+    ),
 
-  classifier("fpclassify", classify),
-  classifier("isnormal", (x, format) => classify(x, format) === Class.normal),
-  classifier("isfinite", Number.isFinite),
-  classifier("isinf", (x) => Math.abs(x) === Infinity),
-  classifier("isnan", Number.isNaN),
-  classifier("signbit", isNegative),
-);
+    classifier("fpclassify", classify),
+    classifier("isnormal", (x, format) => classify(x, format) === Class.normal),
+    classifier("isfinite", Number.isFinite),
+    classifier("isinf", (x) => Math.abs(x) === Infinity),
+    classifier("isnan", Number.isNaN),
+    classifier("signbit", isNegative),
+  );

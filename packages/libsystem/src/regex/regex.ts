@@ -140,7 +140,7 @@ function execute(
 }
 
 /** `<regex.h>`, on RE2's algorithm, which finds the leftmost longest match in linear time. */
-export const regexHeader: Exports = {
+export const regexHeader = (): Exports => ({
   ...localized("regcomp", [ptr, ptr, int], int, (guest, locale, regex, pattern, flags) => {
     const { memory } = guest;
     const text =
@@ -165,4 +165,4 @@ export const regexHeader: Exports = {
     const message = Object.values(REGEX_ERRORS)[error - 1] ?? "*** unknown regexp error code ***";
     return writeText(memory, buffer, message, size) + 1;
   }),
-};
+});

@@ -91,7 +91,7 @@ function testAnd(name: string, sets: boolean): Exports {
 }
 
 /** `<libkern/OSAtomic.h>`, and what compilers call for an `_Atomic` type that is too large for one instruction. */
-export const atomicsHeader: Exports = {
+export const atomicsHeader = (): Exports => ({
   ...arithmetic(32),
   ...arithmetic(64),
   ...bitwise("And", (value, mask) => value & mask),
@@ -135,4 +135,4 @@ export const atomicsHeader: Exports = {
       return matches;
     },
   ),
-};
+});

@@ -75,7 +75,7 @@ function floating(mode: "s" | "d", real: CType<number>, format: FloatFormat): Ex
 }
 
 /** The builtins that libSystem's libcompiler_rt exports on arm64, and `<libkern/OSCacheControl.h>`. */
-export const compilerRuntime: Exports = {
+export const compilerRuntime = (): Exports => ({
   ...division(""),
   ...division("u"),
   __udivmodti4: hostFunction([uint128, uint128, ptr], uint128, ({ memory }, a, b, restAt) => {
@@ -96,4 +96,4 @@ export const compilerRuntime: Exports = {
   ),
   // Memory here has no data cache, and one thread runs at a time.
   ...named("sys_dcache_flush OSMemoryBarrier", machineCode(RET)),
-};
+});

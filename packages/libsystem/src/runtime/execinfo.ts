@@ -29,7 +29,7 @@ function describeFrames(guest: Guest, frames: Address, count: number): ByteStrin
 }
 
 /** `<execinfo.h>`. */
-export const execinfoHeader: Exports = {
+export const execinfoHeader = (): Exports => ({
   backtrace: hostFunction([ptr, int], int, (guest, buffer, room) => {
     const frames = guest.backtrace().filter((address) => guest.hostSymbolAt(address)?.name !== "backtrace");
     const kept = frames.slice(0, Math.max(room, 0));
@@ -55,4 +55,4 @@ export const execinfoHeader: Exports = {
     for (const line of describeFrames(guest, frames, count))
       withErrno(guest, () => descriptors(guest).write(descriptor, toBytes(`${line}\n`)));
   }),
-};
+});

@@ -166,7 +166,7 @@ function openGrowingMemory(guest: Guest, bufferAt: Address, sizeAt: Address): Ad
 }
 
 /** Streams on a program's own functions, and on its memory. */
-export const stdioCustom: Exports = {
+export const stdioCustom = (): Exports => ({
   funopen: hostFunction([uint64, ptr, ptr, ptr, ptr], ptr, (guest, cookie, read, write, seek, close) => {
     if (read === 0 && write === 0) return failWithNull(guest, "EINVAL");
     const device = callbackDevice(guest, cookie, { read, write, seek, close });
@@ -174,4 +174,4 @@ export const stdioCustom: Exports = {
   }),
   fmemopen: hostFunction([ptr, sizeT, ptr], ptr, openFixedMemory),
   open_memstream: hostFunction([ptr, ptr], ptr, openGrowingMemory),
-};
+});

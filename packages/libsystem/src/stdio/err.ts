@@ -36,7 +36,7 @@ function* report(
 }
 
 /** `<err.h>`. */
-export const errHeader: Exports = {
+export const errHeader = (): Exports => ({
   ...formatFamily("warn", [], (guest, call) => report(guest, call, guest.errno)),
   ...formatFamily("warnc", [int], (guest, call, errno) => report(guest, call, errno)),
   ...formatFamily("warnx", [], (guest, call) => report(guest, call)),
@@ -49,4 +49,4 @@ export const errHeader: Exports = {
     none,
     (guest, beforeExit) => void Object.assign(settings(guest), { beforeExit }),
   ),
-};
+});

@@ -127,7 +127,7 @@ function scanWide(guest: Guest, call: FormatCall, file: Address): GuestTask<numb
 }
 
 /** The streams and formatting of `<wchar.h>`. */
-export const stdioWide: Exports = {
+export const stdioWide = (): Exports => ({
   ...localized("fgetwc", [ptr], int, getWide),
   ...localized("getwc", [ptr], int, getWide),
   ...localized("getwchar", [], int, (guest, locale) =>
@@ -171,4 +171,4 @@ export const stdioWide: Exports = {
   ...formatFamily("wscanf", [], (guest, call) => scanWide(guest, call, standardStream(guest, "input"))),
   ...formatFamily("fwscanf", [ptr], scanWide),
   ...formatFamily("swscanf", [ptr], (guest, call, text) => scan(guest, call, textSource(guest, text, true))),
-};
+});

@@ -33,7 +33,7 @@ function digitFunction(
 }
 
 /** The older conversions of `<stdlib.h>` from a double to text. */
-export const digitsHeader: Exports = {
+export const digitsHeader = (): Exports => ({
   ecvt: digitFunction((magnitude, count) => {
     const { digits, exponent } = significantDigits(magnitude, Math.max(count, 1));
     return [digits.slice(0, count), exponent + 1];
@@ -54,4 +54,4 @@ export const digitsHeader: Exports = {
     };
     return writeText(memory, buffer, formatFloat(conversion, value)) && buffer;
   }),
-};
+});

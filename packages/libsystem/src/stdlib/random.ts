@@ -116,7 +116,7 @@ export function fillRandom({ memory, random }: Guest, buffer: Address, size: num
 }
 
 /** The generators of `<stdlib.h>`, with Darwin's sequences, and the system's entropy, which follows the seed. */
-export const randomHeader: Exports = {
+export const randomHeader = (): Exports => ({
   rand: hostFunction([], int, (guest) => {
     const state = minimal(guest);
     state.seed = nextMinimal(state.seed);
@@ -172,4 +172,4 @@ export const randomHeader: Exports = {
   getentropy: hostFunction([ptr, sizeT], int, (guest, buffer, size) =>
     size > 256 ? fail(guest, "EINVAL") : fillRandom(guest, buffer, size),
   ),
-};
+});

@@ -72,7 +72,7 @@ const entryType = struct("entry", { key: ptr, data: uint64 });
 const hashTable = guestState(() => new Map<ByteString, Address>());
 
 /** `<search.h>`. */
-export const searchHeader: Exports = {
+export const searchHeader = (): Exports => ({
   tfind: hostFunction([uint64, ptr, ptr], ptr, function* (guest, key, root, compare) {
     return root && guest.memory.pointer((yield* findLink(guest, key, root, compare))[0]);
   }),
@@ -137,4 +137,4 @@ export const searchHeader: Exports = {
     if (next !== 0) memory.setPointer(next + 8, previous);
     if (previous !== 0) memory.setPointer(previous, next);
   }),
-};
+});

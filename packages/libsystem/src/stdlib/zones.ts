@@ -95,7 +95,7 @@ function throughZone(name: keyof typeof ENTRIES): Exports {
 const purgeable = guestState((guest) => ({ zone: createZone(guest) }));
 
 /** `<malloc/malloc.h>`. */
-export const zonesHeader: Exports = {
+export const zonesHeader = (): Exports => ({
   ...Object.assign(
     {},
     ...(["malloc", "calloc", "valloc", "free", "realloc", "memalign"] as const).map(throughZone),
@@ -135,4 +135,4 @@ export const zonesHeader: Exports = {
     "malloc_make_purgeable malloc_make_nonpurgeable malloc_zone_pressure_relief",
     hostFunction([], sizeT, () => 0),
   ),
-};
+});

@@ -93,7 +93,7 @@ function span(memory: GuestMemory, text: Address, members: Address, whileInSet: 
 }
 
 /** The string functions of `<wchar.h>`. */
-export const wideStringHeader: Exports = {
+export const wideStringHeader = (): Exports => ({
   wcslen: hostFunction([ptr], sizeT, ({ memory }, text) => lengthOf(memory, text)),
   wcsnlen: hostFunction([ptr, sizeT], sizeT, ({ memory }, text, limit) => lengthOf(memory, text, limit)),
 
@@ -180,4 +180,4 @@ export const wideStringHeader: Exports = {
     const index = findIndex(memory, text, count, (character) => character === wanted);
     return index < count ? text + WIDE * index : 0;
   }),
-};
+});

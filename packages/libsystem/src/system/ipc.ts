@@ -107,7 +107,7 @@ function* operate(guest: Guest, id: number, list: Address, count: number): Guest
 }
 
 /** `<sys/shm.h>` and `<sys/sem.h>`. */
-export const ipcHeader: Exports = {
+export const ipcHeader = (): Exports => ({
   shmget: hostFunction([int, sizeT, int], int, (guest, key, size, flags) =>
     segments(guest).open(guest, key, flags, () => {
       const address =
@@ -161,4 +161,4 @@ export const ipcHeader: Exports = {
     guest.threads.wake(set);
     return 0;
   }),
-};
+});

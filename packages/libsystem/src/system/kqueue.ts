@@ -229,7 +229,7 @@ function* exchange(
 }
 
 /** `<sys/event.h>`. */
-export const kqueueHeader: Exports = {
+export const kqueueHeader = (): Exports => ({
   kqueue: valueCall([], int, (guest) => descriptors(guest).add(new Kqueue(guest), true)),
   kevent: valueCall([int, ptr, int, ptr, int, ptr], int, exchange),
-};
+});

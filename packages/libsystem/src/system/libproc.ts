@@ -75,7 +75,7 @@ function describeProcess(text: (guest: Guest) => string): Exports[string] {
 }
 
 /** `<libproc.h>`, which sees only the guest. */
-export const libprocHeader: Exports = {
+export const libprocHeader = (): Exports => ({
   proc_pidpath: describeProcess((guest) => encodeUtf8(guestProcess(guest).executable)),
   proc_name: describeProcess(programName),
   proc_listallpids: hostFunction([ptr, int], int, (guest, list, size) => {
@@ -110,4 +110,4 @@ export const libprocHeader: Exports = {
     for (const offset of [64, 72]) memory.store(sizeT, buffer + offset, residentSize(guest));
     return 0;
   }),
-};
+});

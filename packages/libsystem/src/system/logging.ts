@@ -105,7 +105,7 @@ function formatPacked(guest: Guest, format: Address, packed: Address): ByteStrin
 }
 
 /** `<syslog.h>`, the writing half of `<asl.h>`, `<os/log.h>`, `<os/signpost.h>` and `<os/activity.h>`. */
-export const loggingHeader: Exports = {
+export const loggingHeader = (): Exports => ({
   openlog: hostFunction([ptr, int], none, (guest, label, options) => {
     Object.assign(syslog(guest), { label: label === 0 ? "" : readText(guest.memory, label), options });
   }),
@@ -180,4 +180,4 @@ export const loggingHeader: Exports = {
   _os_activity_initiate: hostFunction([ptr, ptr, uint, ptr], none, (guest, _image, _name, _flags, block) =>
     blocks(guest).invoke(block, [], none),
   ),
-};
+});

@@ -99,7 +99,7 @@ function query(words: (guest: Guest, flavor: number, port: number) => number[]):
 }
 
 /** What Mach says about the task, its threads and the host. */
-export const machInfoHeader: Exports = {
+export const machInfoHeader = (): Exports => ({
   task_info: query(taskInformation),
   host_info: query(hostInformation),
   ...named("host_statistics host_statistics64", query(hostStatistics)),
@@ -121,4 +121,4 @@ export const machInfoHeader: Exports = {
       return reply(guest, words, array, countAt);
     },
   ),
-};
+});

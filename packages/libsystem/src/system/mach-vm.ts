@@ -120,7 +120,7 @@ function vm(name: string, symbol: Exports[string]): Exports {
 }
 
 /** `<mach/vm_map.h>` and `<mach/mach_vm.h>`, on the caller's own task. */
-export const machVmHeader: Exports = {
+export const machVmHeader = (): Exports => ({
   ...vm(
     "allocate",
     hostFunction([uint, ptr, sizeT, int], int, (guest, _task, addressAt, size, flags) =>
@@ -177,4 +177,4 @@ export const machVmHeader: Exports = {
       describeRegion(guest, ...args),
     ),
   ),
-};
+});

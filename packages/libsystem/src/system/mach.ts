@@ -60,7 +60,7 @@ function stores<T>(
 const machTimespec = struct("mach_timespec", { seconds: uint, nanoseconds: int });
 
 /** The calls of `<mach/mach.h>` that language runtimes make about their own task. There are no messages. */
-export const machHeader: Exports = {
+export const machHeader = (): Exports => ({
   mach_task_self_: hostVariable(uint, () => Port.task),
   ...named(
     "mach_task_self task_self_trap",
@@ -127,4 +127,4 @@ export const machHeader: Exports = {
     "thread_switch swtch_pri",
     hostFunction([], int, (guest) => giving(guest.threads.yield(), Kern.success)),
   ),
-};
+});

@@ -91,7 +91,7 @@ function writeAddress(guest: Guest, text: string, buffer: Address, size: number)
 }
 
 /** `<netdb.h>`, `<ifaddrs.h>` and `<arpa/inet.h>`, on a device with no network. */
-export const networkHeader: Exports = {
+export const networkHeader = (): Exports => ({
   ...attempts("getaddrinfo getnameinfo", () => EAI_NONAME),
   ...attempts("gethostbyname gethostbyname2 gethostbyaddr", (guest) => {
     guest.memory.setU32(loader(guest).systemSymbol("h_errno"), HOST_NOT_FOUND);
@@ -155,4 +155,4 @@ export const networkHeader: Exports = {
     const { SocketAddress } = yield* net(guest);
     return writeAddress(guest, new SocketAddress({ address: full, family: "ipv6" }).address, buffer, size);
   }),
-};
+});

@@ -47,7 +47,7 @@ function withToken(guest: Guest, token: number, use: (registration: Registration
 }
 
 /** `<notify.h>`. No other process exists, so a guest hears only its own posts. */
-export const notifyHeader: Exports = {
+export const notifyHeader = (): Exports => ({
   // Go's runtime calls this and `notify_is_valid_token` only to start their libraries. XPC itself has no model.
   xpc_date_create_from_current: hostFunction([], ptr, (guest) => guest.addUnmodelled("an XPC object")),
 
@@ -102,4 +102,4 @@ export const notifyHeader: Exports = {
   notify_get_state: hostFunction([int, ptr], uint, (guest, token, result) =>
     withToken(guest, token, ({ name }) => guest.memory.setU64(result, center(guest).states.get(name) ?? 0n)),
   ),
-};
+});

@@ -105,7 +105,7 @@ function otherCall(name: string): [string, Exports[string]] {
 }
 
 /** `<sys/socket.h>`. The only sockets are the pairs with which a program wakes itself. */
-export const socketHeader: Exports = {
+export const socketHeader = (): Exports => ({
   // The error is the one that the App Sandbox gives.
   socket: hostFunction([], int, (guest) => {
     guest.work("network", 1, "socket");
@@ -127,4 +127,4 @@ export const socketHeader: Exports = {
       .split(" ")
       .map(otherCall),
   ),
-};
+});

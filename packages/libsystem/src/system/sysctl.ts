@@ -184,7 +184,7 @@ function numberedValue(guest: Guest, numbers: readonly number[]): Value | undefi
 const UTSNAME_FIELD = 256;
 
 /** `<sys/sysctl.h>` and `<sys/utsname.h>`. */
-export const sysctlHeader: Exports = {
+export const sysctlHeader = (): Exports => ({
   sysctlbyname: hostFunction([ptr, ptr, ptr, ptr], int, (guest, name, buffer, sizeAt, replacement) =>
     answer(guest, sysctlValue(guest, guest.memory.cString(name)), buffer, sizeAt, replacement),
   ),
@@ -219,4 +219,4 @@ export const sysctlHeader: Exports = {
     writeText(memory, buffer, DEVICE.hostName, size);
     return 0;
   }),
-};
+});

@@ -125,7 +125,7 @@ function parse(guest: Guest, locale: Locale, text: Address, pattern: Address, re
 }
 
 /** The calendar functions of `<time.h>`. */
-export const datesHeader: Exports = {
+export const datesHeader = (): Exports => ({
   ...Object.fromEntries(
     Object.entries(ZoneVariable).map(([name, offset]) => [
       name,
@@ -171,4 +171,4 @@ export const datesHeader: Exports = {
     return result.length;
   }),
   ...localized("strptime", [ptr, ptr, ptr], ptr, parse),
-};
+});
