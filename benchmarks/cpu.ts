@@ -6,26 +6,20 @@ import { fileURLToPath } from "node:url";
 import { build } from "tsup";
 import { precomputeInterpreter } from "../packages/arm64/precompute-interpreter.ts";
 import { buildForLinux } from "../packages/arm64/test/support/linux.ts";
-import cli from "../packages/cli/package.json" with { type: "json" };
+
 import { buildLibrary, LIBRARIES, sampleText } from "./cpu/libraries.ts";
+import { type Figures, medians, PREMAIN } from "./support/measure.ts";
 
 const RUNS = Number(process.env.RUNS ?? 3);
 const KERNELS = ["integer", "calls", "indirect", "memory", "float", "neon"];
 
 const inRepository = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const FOLDER = inRepository("node_modules/.cache/cpu-benchmark");
-const PREMAIN = inRepository(`packages/cli/${cli.bin.premain}`);
 
 interface Workload {
   readonly qemu: readonly string[];
   readonly ours: readonly string[];
   readonly input?: Buffer;
-}
-
-interface Measurement {
-  readonly output: Buffer;
-  readonly elapsed: number;
-  readonly processor: number;
 }
 
 /** The same file on both, with no C library. */
@@ -58,30 +52,28 @@ function library(name: string): Workload {
   };
 }
 
-/** Times a whole process, so start-up and translation count. */
-function measure(command: readonly string[], input?: Buffer): Measurement {
-  const env = { ...process.env, TIMEFORMAT: "%R %U %S", LC_ALL: "C" };
-  const { status, stdout, stderr } = spawnSync("bash", ["-c", 'time "$@"', "bash", ...command], {
-    input,
-    env,
-  });
-  if (status !== 0) throw new Error(`${command.join(" ")} failed: ${stderr}`);
-  const [elapsed, user, system] = stderr.toString().trim().split(/\s/).slice(-3).map(Number);
-  return { output: stdout, elapsed, processor: user + system };
-}
-
-function compare(name: string): Record<string, number> {
+function compare(name: string): Figures {
   const { qemu, ours, input } = KERNELS.includes(name) ? kernel(name) : library(name);
-  const pairs = Array.from({ length: RUNS }, () => [measure(qemu, input), measure(ours, input)]);
-  if (pairs.some(([expected, actual]) => !actual.output.equals(expected.output)))
-    throw new Error(`${name} gave another result than on QEMU`);
-  const best = (side: number, figure: "elapsed" | "processor"): number =>
-    Math.min(...pairs.map((pair) => pair[side][figure]));
+  const outputs = new Set<string>();
+  // Whole processes are timed, so start-up and translation count.
+  const timed = (command: readonly string[]) => (): Figures => {
+    const env = { ...process.env, TIMEFORMAT: "%R %U %S", LC_ALL: "C" };
+    const { status, stdout, stderr } = spawnSync("bash", ["-c", 'time "$@"', "bash", ...command], {
+      input,
+      env,
+      encoding: "latin1",
+    });
+    if (status !== 0) throw new Error(`${command.join(" ")} failed: ${stderr}`);
+    if (outputs.add(stdout).size > 1) throw new Error(`${name} gave another result than on QEMU`);
+    const [elapsed, user, system] = stderr.trim().split(/\s/).slice(-3).map(Number);
+    return { elapsed, processor: user + system };
+  };
+  const [theirs, own] = medians([timed(qemu), timed(ours)], RUNS);
   return {
-    "QEMU, s": best(0, "elapsed"),
-    "premain, s": best(1, "elapsed"),
-    speed: best(0, "elapsed") / best(1, "elapsed"),
-    "speed by processor time": best(0, "processor") / best(1, "processor"),
+    "QEMU, s": theirs.elapsed,
+    "premain, s": own.elapsed,
+    speed: theirs.elapsed / own.elapsed,
+    "speed by processor time": theirs.processor / own.processor,
   };
 }
 
@@ -98,7 +90,7 @@ const names = process.argv.length > 2 ? process.argv.slice(2) : [...KERNELS, ...
 const rows = new Map(names.map((name) => [name, compare(name)]));
 const groups = { kernels: KERNELS, libraries: Object.keys(LIBRARIES), all: names };
 for (const [group, members] of Object.entries(groups)) {
-  const measured = members.flatMap((name) => rows.get(name) ?? []);
+  const measured = [...rows].filter(([name]) => members.includes(name)).map(([, row]) => row);
   const mean = (figure: string): [string, number] => [
     figure,
     measured.reduce((product, row) => product * row[figure], 1) ** (1 / measured.length),
@@ -109,6 +101,6 @@ for (const [group, members] of Object.entries(groups)) {
       Object.fromEntries(["speed", "speed by processor time"].map(mean)),
     );
 }
-const rounded = (row: Record<string, number>): object =>
+const rounded = (row: Figures): object =>
   Object.fromEntries(Object.entries(row).map(([figure, value]) => [figure, Number(value.toFixed(2))]));
 console.table(Object.fromEntries([...rows].map(([name, row]) => [name, rounded(row)])));

@@ -1,4 +1,6 @@
 import { PROFILE_MASK, TABLES } from "./layout.ts";
+import { READ_FLAGS } from "./semantics/flags.ts";
+import { EXACT } from "./semantics/float-exact.ts";
 import { at, type Place } from "./wasm/memory.ts";
 import type { Callee, Signature, Value } from "./wasm/value.ts";
 
@@ -41,4 +43,15 @@ export const MAXIMUM_REGION_SIZE: number = 6000;
 /** Sixteen bits of twice the number of arrivals, plus 1 if a function starts here; then 16 bits of the slot that runs it. */
 export function profileOf(offset: Value): Place {
   return at(TABLES.profile, offset.and(PROFILE_MASK));
+}
+
+/** What translated code imports from the interpreter. */
+export const HELPERS: readonly Callee[] = [ENTER, RESUME, STEP, LEAVE, NOTE_JUMP, RECORD, READ_FLAGS, EXACT];
+
+/**
+ * V8 loads a module's tables of imports on entry to any function that calls several, and keeps them in registers.
+ * So the calls that a region seldom makes go through a function of its own module.
+ */
+export function cold(callee: Callee): Callee {
+  return { ...callee, name: `${callee.name}Cold` };
 }

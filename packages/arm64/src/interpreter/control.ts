@@ -2,6 +2,7 @@ import { RECORD_CAPACITY, RECORD_SIZE } from "../call-records.ts";
 import { HOST_CALL, JUMP_TABLE_BITS, REGISTERS, STATE, StopCode, TABLES, WINDOW_BASE } from "../layout.ts";
 import {
   ENTER,
+  HELPERS,
   LEAVE,
   MAXIMUM_DEPTH,
   NOTE_JUMP,
@@ -11,8 +12,8 @@ import {
   RESUME,
   STEP,
 } from "../linkage.ts";
-import { READ_FLAGS } from "../semantics/flags.ts";
-import { EXACT, EXACT_IMPORT } from "../semantics/float-exact.ts";
+
+import { EXACT_IMPORT } from "../semantics/float-exact.ts";
 import { instructionCount } from "../semantics/system.ts";
 import type { Code } from "../wasm/code.ts";
 import { after, at, load } from "../wasm/memory.ts";
@@ -122,6 +123,5 @@ export function defineControl(module: ModuleBuilder): void {
   module.define(NOTE_JUMP, writeNoteJump);
   module.define(RECORD, writeRecord);
   module.table("regions", [STEP, ENTER_HOST]);
-  for (const callee of [RUN, ENTER, RESUME, STEP, LEAVE, NOTE_JUMP, RECORD, READ_FLAGS, EXACT])
-    module.export(callee);
+  for (const callee of [RUN, ...HELPERS]) module.export(callee);
 }

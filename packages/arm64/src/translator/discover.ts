@@ -16,6 +16,15 @@ export function discover(
   return new Discovery(profile, root, inlines).run(entries);
 }
 
+export function isFull(size: number): boolean {
+  return size >= MAXIMUM_REGION_SIZE - 1;
+}
+
+/** An inlined function is known to return to its caller only while this holds. */
+function keepsReturnAddress({ writesX, readsX, branchKind }: Summary): boolean {
+  return !(writesX & LINK_REGISTER) && (branchKind !== "return" || readsX === LINK_REGISTER);
+}
+
 class Discovery {
   readonly #profile: Profile;
   readonly #root: number;
@@ -59,6 +68,8 @@ class Discovery {
     }
     node.instructions = owner.instructions.splice((offset - owner.offset) / 4);
     node.edges = owner.edges;
+    node.callee = owner.callee;
+    owner.callee = undefined;
     owner.ending = "next";
     owner.edges = [edgeTo(node)];
     for (let moved = offset; moved < node.end; moved += 4) owners.set(moved - this.#root, node);
@@ -67,15 +78,14 @@ class Discovery {
 
   #edge(offset: number, returnTo: number): Edge {
     const isKnown = this.#ownersFor(returnTo).has(offset - this.#root);
-    const hasRun =
-      this.#profile.arrivals(offset) > 0 && this.#profile.instruction(offset)?.isInterpreted === false;
+    const hasRun = this.#profile.hasRun(offset) && this.#profile.canTranslate(offset);
     const belongs = isKnown || (hasRun && (returnTo !== 0 || !this.#profile.startsFunction(offset)));
     return new Edge(offset, returnTo, belongs ? this.#nodeAt(offset, returnTo) : undefined);
   }
 
   #read(node: Node): void {
     const owners = this.#ownersFor(node.returnTo);
-    for (let offset = node.offset; this.#size < MAXIMUM_REGION_SIZE - 1; offset += 4) {
+    for (let offset = node.offset; !isFull(this.#size); offset += 4) {
       const next = owners.get(offset - this.#root);
       if (next && next !== node) {
         node.ending = "next";
@@ -84,13 +94,7 @@ class Discovery {
       }
       const instruction = this.#profile.instruction(offset);
       if (!instruction || instruction.isInterpreted) return;
-      // An inlined function is known to return to its caller only while it leaves x30 alone.
-      if (
-        node.returnTo &&
-        (instruction.writesX & LINK_REGISTER ||
-          (instruction.branchKind === "return" && instruction.readsX !== LINK_REGISTER))
-      )
-        return;
+      if (node.returnTo && !keepsReturnAddress(instruction)) return;
       owners.set(offset - this.#root, node);
       node.instructions.push(instruction);
       this.#size++;
@@ -101,31 +105,56 @@ class Discovery {
     }
   }
 
-  /** Making an edge can split `node`, which moves its ending and its list of edges to the second part. */
-  #endWithBranch(node: Node, { branchKind, distance, isConditional }: Summary, offset: number): void {
-    const { edges, returnTo } = node;
-    const target = distance === undefined ? undefined : offset + distance;
+  /** Making an edge can split `node`, which moves its ending, its callee and its list of edges to the second part. */
+  #endWithBranch(node: Node, { branchKind, isConditional }: Summary, offset: number): void {
+    const { edges, returnTo, directTarget } = node;
     node.ending = isConditional ? "conditional" : "next";
     if (branchKind === "return") {
       if (returnTo) edges.push(this.#edge(returnTo, 0));
       else node.ending = "return";
-    } else if (branchKind === "call") {
-      const isInlined = target !== undefined && this.#canInline(target);
-      if (!isInlined) node.ending = "call";
-      edges.push(isInlined ? this.#edge(target, offset + 4) : this.#edge(offset + 4, 0));
-    } else if (target !== undefined) {
-      edges.push(this.#edge(target, returnTo));
+    } else if (branchKind === "call") this.#endWithCall(node, offset + 4);
+    else if (directTarget !== undefined) {
+      edges.push(this.#edge(directTarget, returnTo));
       if (isConditional) edges.push(this.#edge(offset + 4, returnTo));
-    } else if (returnTo) {
+    } else if (returnTo) this.#endWithCall(node, returnTo);
+    else this.#endWithIndirectJump(node, offset);
+  }
+
+  #endWithCall(node: Node, returnTo: number): void {
+    const { edges, directTarget, end } = node;
+    const callee = directTarget ?? this.#profile.likelyTarget(end - 4);
+    if (
+      callee === undefined ||
+      !this.#inlines ||
+      !this.#profile.isWarm(returnTo) ||
+      !this.#canInline(callee)
+    ) {
       node.ending = "call";
+      node.callee = callee;
       edges.push(this.#edge(returnTo, 0));
-    } else {
-      const start = this.#profile.functionBefore(offset);
-      const targets = this.#profile
-        .jumpTargets(offset)
-        .filter((to) => to !== start && this.#profile.functionBefore(to) === start);
-      if (targets.length === 0) node.ending = "tailCall";
-      else edges.push(edgeTo(this.#switchFor(offset, targets)));
+      return;
+    }
+    if (directTarget === undefined) {
+      node.ending = "conditional";
+      const otherwise = new Node(end, returnTo, "call");
+      this.#nodes.push(otherwise);
+      otherwise.edges.push(this.#edge(returnTo, 0));
+      edges.push(edgeTo(otherwise));
+    }
+    edges.push(this.#edge(callee, returnTo));
+  }
+
+  /** A jump within its own function is a switch, and any other is a tail call. */
+  #endWithIndirectJump(node: Node, offset: number): void {
+    const profile = this.#profile;
+    const start = profile.functionBefore(offset);
+    const targets = profile
+      .jumpTargets(offset)
+      .filter((to) => !profile.startsFunction(to) && profile.functionBefore(to) === start);
+    if (targets.length > 0) node.edges.push(edgeTo(this.#switchFor(offset, targets)));
+    else {
+      node.ending = "tailCall";
+      node.callee = profile.likelyTarget(offset);
     }
   }
 
@@ -145,14 +174,13 @@ class Discovery {
 
   /** Small functions that call nothing, which includes the stubs through which libraries are called. */
   #canInline(start: number): boolean {
-    if (!this.#inlines) return false;
     const seen = new Set<number>();
     const starts = [start];
     for (const first of starts) {
-      if (this.#profile.arrivals(first) === 0) continue;
+      if (!this.#profile.hasRun(first)) continue;
       for (let offset = first; !seen.has(offset); offset += 4) {
         const instruction = this.#profile.instruction(offset);
-        if (!instruction || instruction.isInterpreted || instruction.writesX & LINK_REGISTER) return false;
+        if (!instruction || instruction.isInterpreted || !keepsReturnAddress(instruction)) return false;
         if (seen.add(offset).size > LARGEST_INLINED) return false;
         if (!instruction.branchKind) continue;
         if (instruction.distance !== undefined) starts.push(offset + instruction.distance);

@@ -3,6 +3,7 @@ import type { Summary } from "../semantics/summary.ts";
 /**
  * How a node ends. A `switch` has no instructions and an edge for each known target of some indirect jumps,
  * and a `dispatch` is the single header that structuring gives to a loop with several entries.
+ * A `conditional` that ends with an indirect branch tests whether that misses its inlined target.
  */
 export type Ending =
   "next" | "conditional" | "call" | "return" | "tailCall" | "interpret" | "entry" | "switch" | "dispatch";
@@ -15,6 +16,8 @@ export class Node {
   ending: Ending;
   /** For a conditional, the taken edge and then the other. */
   edges: Edge[] = [];
+  /** Where the call or tail call that ends it goes: always if it is direct, and otherwise probably. */
+  callee: number | undefined;
   /** The position in the structured order. */
   order = 0;
   predecessors = 0;
@@ -29,6 +32,12 @@ export class Node {
     this.offset = offset;
     this.returnTo = returnTo;
     this.ending = ending;
+  }
+
+  /** The target of its last instruction, if that is a direct branch. */
+  get directTarget(): number | undefined {
+    const distance = this.instructions.at(-1)?.distance;
+    return distance === undefined ? undefined : this.end - 4 + distance;
   }
 
   /** The offset after its last instruction. */
@@ -69,4 +78,11 @@ export interface Graph {
 
 export function covers({ nodes }: Graph, offset: number): boolean {
   return nodes.some((node) => node.returnTo === 0 && offset >= node.offset && offset < node.end);
+}
+
+/** Where a region's calls and ways out go, as far as that is known. */
+export function calleesOf({ nodes }: Graph): number[] {
+  return nodes.flatMap(
+    (node) => node.callee ?? node.edges.filter(({ target }) => !target).map(({ offset }) => offset),
+  );
 }

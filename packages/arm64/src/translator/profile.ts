@@ -1,9 +1,20 @@
-import { EXECUTE, JUMP_TABLE_BITS, PAGE_COUNT, PAGE_SHIFT, PROFILE_MASK, TABLES, WRITE } from "../layout.ts";
+import {
+  EXECUTE,
+  JUMP_TABLE_BITS,
+  PAGE_COUNT,
+  PAGE_SHIFT,
+  PROFILE_MASK,
+  STATE,
+  TABLES,
+  WRITE,
+} from "../layout.ts";
 import { Summary } from "../semantics/summary.ts";
 
 /** Further than this, two addresses are not in one function. */
 const LARGEST_FUNCTION = 1 << 17;
 const MOST_TARGETS = 512;
+/** As a share of the threshold. */
+const WARM = 1 / 8;
 
 /**
  * The guest's code, and what the interpreter has seen of it. Addresses that are 16 MiB apart share their counts and
@@ -14,6 +25,7 @@ export class Profile {
   readonly #entries: Uint16Array;
   readonly #permissions: Uint8Array;
   readonly #jumps: Uint32Array;
+  readonly #warm = new Set<number>();
   readonly #summaries = new Map<number, Summary>();
   readonly #jumpTargets = new Map<number, number[]>();
 
@@ -40,11 +52,22 @@ export class Profile {
     return summary;
   }
 
-  /** How often the interpreter has branched here since the last `coolDown`. */
-  arrivals(offset: number): number {
-    return this.#entries[index(offset)] >> 1;
+  canTranslate(offset: number): boolean {
+    return this.instruction(offset)?.isInterpreted === false;
   }
 
+  /** Whether the interpreter has branched here. */
+  hasRun(offset: number): boolean {
+    return this.#entries[index(offset)] > 1;
+  }
+
+  /** Whether it has, when asked now or before, done so often enough to be worth translating along with hot code. */
+  isWarm(offset: number): boolean {
+    if (this.#entries[index(offset)] >> 1 >= this.#words[STATE.threshold / 4] * WARM) this.#warm.add(offset);
+    return this.#warm.has(offset);
+  }
+
+  /** Counts arrivals from one again. */
   coolDown(offset: number): void {
     this.#entries[index(offset)] = (this.#entries[index(offset)] & 1) | 2;
   }
@@ -71,6 +94,14 @@ export class Profile {
   /** Where the indirect jump or call at `source` has gone, as of the last `collectJumps`. */
   jumpTargets(source: number): readonly number[] {
     return this.#jumpTargets.get(source) ?? [];
+  }
+
+  likelyTarget(source: number): number | undefined {
+    const targets = this.jumpTargets(source);
+    // A lazy binding goes elsewhere just once.
+    const usual =
+      targets.length === 2 ? targets.filter((target) => this.isWarm(target) || this.slot(target)) : targets;
+    return usual.length === 1 ? usual[0] : undefined;
   }
 
   /** Empties the interpreter's table of jumps, in which a later one can replace an earlier. */

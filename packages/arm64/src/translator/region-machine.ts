@@ -1,5 +1,5 @@
 import { STATE, WINDOW_BASE, WRITE } from "../layout.ts";
-import { exitCode, LEAVE } from "../linkage.ts";
+import { cold, exitCode, LEAVE } from "../linkage.ts";
 import { type Flags, storedFlags } from "../semantics/flags.ts";
 import type { BranchKind, Machine } from "../semantics/machine.ts";
 import { wordField } from "../semantics/summary.ts";
@@ -7,7 +7,7 @@ import type { Code, Label } from "../wasm/code.ts";
 import { at, load, type Place } from "../wasm/memory.ts";
 import { constant, i32, i64, type Type, type Value } from "../wasm/value.ts";
 import { flagsLiveAt } from "./analysis.ts";
-import { cold } from "./cold-calls.ts";
+
 import type { Node } from "./graph.ts";
 import type { Origin } from "./knowledge.ts";
 import { beyondLimit, UNCHECKED_SIZE } from "./limits.ts";

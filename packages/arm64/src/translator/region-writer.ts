@@ -1,16 +1,16 @@
 import { CallKind } from "../call-records.ts";
 import { STATE, TABLES, WINDOW_BASE } from "../layout.ts";
-import { ENTER, NOTE_JUMP, RECORD, RESUME, STEP } from "../linkage.ts";
+import { cold, ENTER, NOTE_JUMP, RECORD, RESUME, STEP } from "../linkage.ts";
 import type { Code, Label } from "../wasm/code.ts";
 import { at, load } from "../wasm/memory.ts";
 import { type Callee, call, i32, i64, type Value } from "../wasm/value.ts";
 import { analyze, isBackEdge, type LoopPlan, needsFlags, planLoop } from "./analysis.ts";
-import { cold } from "./cold-calls.ts";
+
 import { type Edge, type Graph, Node } from "./graph.ts";
 import { Knowledge } from "./knowledge.ts";
 import { RegionMachine } from "./region-machine.ts";
 import { headOf, type Item, incomingEdges, structure } from "./structure.ts";
-import { writeSwitch } from "./switch.ts";
+import { writeCases, writeSwitch } from "./switch.ts";
 import { unlikely } from "./unlikely.ts";
 
 /** A larger region has a larger stack frame, and counts as several towards the greatest depth. */
@@ -19,10 +19,8 @@ const INSTRUCTIONS_PER_FRAME = 400;
 export interface Surroundings {
   readonly slot: number;
   readonly tracesCalls: boolean;
-  /** The region that starts at an offset, if it can be called directly. */
-  calleeAt(offset: number): Callee | undefined;
-  /** The only place that an indirect jump has gone to. */
-  likelyTarget(source: number): number | undefined;
+  /** The regions that can be called directly, by root. */
+  readonly callable: ReadonlyMap<number, Callee>;
 }
 
 /** Writes the function for one region: its control flow, its calls and its counting. */
@@ -91,7 +89,7 @@ export class RegionWriter {
     if (this.#surroundings.tracesCalls) this.#record(node);
     switch (node.ending) {
       case "conditional":
-        code.when(unlikely(machine.condition), () => this.#take(node, node.edges[0]));
+        code.when(unlikely(this.#condition(node)), () => this.#take(node, node.edges[0]));
         this.#take(node, node.edges[1]);
         break;
       case "next":
@@ -124,6 +122,11 @@ export class RegionWriter {
     code.releaseTemporaries();
   }
 
+  #condition({ directTarget, edges }: Node): Value {
+    const { condition, target } = this.#machine;
+    return directTarget === undefined ? target.ne(WINDOW_BASE + edges[1].offset) : condition;
+  }
+
   #writeEntry(node: Node): void {
     const code = this.#code;
     const [pc] = code.parameters;
@@ -154,12 +157,11 @@ export class RegionWriter {
 
   #writeDispatch(node: Node): void {
     const [main, ...others] = node.edges;
-    const isFor = ({ cases }: Edge): Value =>
-      cases.reduce((any, { order }) => any.or(this.#case.eq(order)), i32(0));
-    this.#code.when(unlikely(isFor(main).isZero()), () => {
-      for (const edge of others)
-        this.#code.when(edge === others.at(-1) ? i32(1) : isFor(edge), () => this.#take(node, edge));
-    });
+    const orders = ({ cases }: Edge): number[] => cases.map(({ order }) => order);
+    const isOther = orders(main).reduce((all, order) => all.and(this.#case.ne(order)), i32(1));
+    this.#code.when(unlikely(isOther), () =>
+      writeCases(this.#code, this.#case, others.map(orders), (index) => this.#take(node, others[index])),
+    );
     this.#take(node, main);
   }
 
@@ -185,11 +187,9 @@ export class RegionWriter {
   /** Finds the function for the branch that ends `node`. */
   #transfer(node: Node, go: (callee: Callee, pc: Value) => void): void {
     const { target } = this.#machine;
-    const direct = directTarget(node);
-    const likely = direct ?? this.#surroundings.likelyTarget(node.end - 4);
-    const callee = likely === undefined ? undefined : this.#surroundings.calleeAt(likely);
-    const pc = i64(WINDOW_BASE + (likely ?? 0));
-    if (direct !== undefined) go(callee ?? ENTER, pc);
+    const callee = this.#surroundings.callable.get(node.callee ?? 0);
+    const pc = i64(WINDOW_BASE + (node.callee ?? 0));
+    if (node.directTarget !== undefined) go(callee ?? ENTER, pc);
     else {
       if (callee) this.#code.when(target.eq(pc), () => go(callee, pc));
       go(ENTER, target);
@@ -199,7 +199,7 @@ export class RegionWriter {
   #record(node: Node): void {
     const last = node.instructions.at(-1);
     if (!last?.branchKind || last.isConditional) return;
-    const direct = directTarget(node);
+    const direct = node.directTarget;
     const target = direct === undefined ? this.#machine.target.to("i32") : i32(direct);
     this.#storeFuel();
     this.#code.push(call(RECORD, i32(CallKind[last.branchKind]), i32(node.end - 4), target));
@@ -226,7 +226,7 @@ export class RegionWriter {
   }
 
   #leave({ offset, returnTo }: Edge): void {
-    const callee = returnTo ? undefined : this.#surroundings.calleeAt(offset);
+    const callee = returnTo ? undefined : this.#surroundings.callable.get(offset);
     if (returnTo && offset >= 0 && offset < WINDOW_BASE) this.#machine.leave(offset, true, true);
     else {
       this.#settle();
@@ -268,9 +268,4 @@ export class RegionWriter {
       });
     }
   }
-}
-
-function directTarget(node: Node): number | undefined {
-  const distance = node.instructions.at(-1)?.distance;
-  return distance === undefined ? undefined : node.end - 4 + distance;
 }

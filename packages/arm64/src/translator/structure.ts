@@ -1,5 +1,8 @@
 import { type Edge, edgeTo, type Graph, Node } from "./graph.ts";
 
+/** A state machine made of jumps can nest as deep as it has states. From here on, it becomes one loop around a switch. */
+const DEEPEST_NESTING = 10;
+
 export interface Loop {
   /** The header is the first item, and the only one that edges from outside or from later items lead to. */
   readonly items: Item[];
@@ -49,13 +52,19 @@ export function structure(
   header: Node,
   members: ReadonlySet<Node>,
   edgesInto: Map<Node, [Node, Edge][]>,
+  depth = 0,
 ): Item[] {
   return components(header, members).map((component) => {
     const [first] = component;
     if (component.length === 1 && (first === header || !first.edges.some(({ via }) => via === first)))
       return first;
     const inside = new Set(component);
-    const items = structure(singleHeader(inside, edgesInto), inside, edgesInto);
+    const items = structure(
+      singleHeader(inside, edgesInto, depth >= DEEPEST_NESTING),
+      inside,
+      edgesInto,
+      depth + 1,
+    );
     return { items, nodes: items.flatMap((item) => (item instanceof Node ? [item] : item.nodes)) };
   });
 }
@@ -68,10 +77,13 @@ export function incomingEdges(nodes: readonly Node[]): Map<Node, [Node, Edge][]>
 }
 
 /** If a cycle has several entries, adds a node that picks between them. Only its main entry is reached that way from inside. */
-function singleHeader(inside: Set<Node>, edgesInto: Map<Node, [Node, Edge][]>): Node {
+function singleHeader(inside: Set<Node>, edgesInto: Map<Node, [Node, Edge][]>, flattens: boolean): Node {
+  const positions = new Map([...inside].map((node, position) => [node, position]));
+  const enters = (from: Node, to: Node): boolean =>
+    !inside.has(from) || (flattens && (positions.get(from) ?? 0) >= (positions.get(to) ?? 0));
   const into = (node: Node): [Node, Edge][] =>
     (edgesInto.get(node) ?? []).filter(([, edge]) => edge.via === node);
-  const entries = [...inside].filter((node) => into(node).some(([from]) => !inside.has(from)));
+  const entries = [...inside].filter((node) => into(node).some(([from]) => enters(from, node)));
   if (entries.length === 1) return entries[0];
   const isNatural = (node: Node): number =>
     Number(
@@ -86,7 +98,7 @@ function singleHeader(inside: Set<Node>, edgesInto: Map<Node, [Node, Edge][]>): 
   for (const entry of entries) {
     const onward = edgeTo(entry);
     for (const [from, edge] of into(entry)) {
-      if (inside.has(from) && entry !== entries[0]) continue;
+      if (!enters(from, entry) && entry !== entries[0]) continue;
       edge.via = dispatch;
       redirected.push([from, edge]);
       for (const target of from.ending === "dispatch" ? edge.cases : [entry])

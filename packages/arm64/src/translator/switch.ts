@@ -1,6 +1,6 @@
 import { WINDOW_BASE } from "../layout.ts";
 import type { Code } from "../wasm/code.ts";
-import type { Value } from "../wasm/value.ts";
+import { i32, type Value } from "../wasm/value.ts";
 import type { Edge } from "./graph.ts";
 
 const MOST_COMPARISONS = 3;
@@ -30,20 +30,46 @@ export function writeSwitch(
   const factor = factors[spreads.indexOf(Math.max(...spreads))];
   const buckets = [...new Set(edges.map(({ offset }) => hash(offset, factor)))];
 
-  code.block((miss) => {
-    const labels = new Array<number>((1 << bits) + 1).fill(miss);
-    for (const bucket of buckets.toReversed()) labels[bucket] = code.open("block");
-    code.jumpTable(
-      target
-        .to("i32")
-        .mul(factor)
-        .shr(32 - bits),
-      labels,
-    );
-    for (const bucket of buckets) {
+  const index = target
+    .to("i32")
+    .mul(factor)
+    .shr(32 - bits);
+  writeCases(
+    code,
+    index,
+    buckets.map((bucket) => [bucket]),
+    (position) => compareEach(edges.filter(({ offset }) => hash(offset, factor) === buckets[position])),
+  );
+}
+
+/** Runs `write` for the position of the list that has `index` in it, if any does. */
+export function writeCases(
+  code: Code,
+  index: Value,
+  cases: readonly number[][],
+  write: (position: number) => void,
+): void {
+  if (cases.flat().length <= MOST_COMPARISONS) {
+    for (const [position, values] of cases.entries()) {
+      code.when(
+        values.reduce((any, value) => any.or(index.eq(value)), i32(0)),
+        () => write(position),
+      );
+    }
+    return;
+  }
+  const [least, greatest] = [Math.min(...cases.flat()), Math.max(...cases.flat())];
+  code.block((done) => {
+    const labels = new Array<number>(greatest - least + 2).fill(done);
+    for (const values of cases.toReversed()) {
+      const label = code.open("block");
+      for (const value of values) labels[value - least] = label;
+    }
+    code.jumpTable(index.sub(least), labels);
+    for (const position of cases.keys()) {
       code.close();
-      compareEach(edges.filter(({ offset }) => hash(offset, factor) === bucket));
-      code.jump(miss);
+      write(position);
+      code.jump(done);
     }
   });
 }
