@@ -204,6 +204,7 @@ function abstractMutableSet(): Methods {
 export function storedSetMethods(className: string): Methods {
   return {
     ...tableMethods(className),
+    "-anyObject": method([], id, (guest, self) => tableState(guest, self).someKey),
     "-member:": method([id], id, function* (guest, self, object) {
       return (yield* lookUp(guest, self, object))?.key ?? 0;
     }),

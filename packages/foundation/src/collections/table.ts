@@ -30,6 +30,8 @@ class Table {
   readonly #buckets = new Map<Hash, Entry[]>();
   readonly #entries = new Set<Entry>();
   #keys?: Address[];
+  /** A weak table drops its dead entries whenever it has grown to this size. */
+  #purgeAt = 0;
 
   constructor(guest: Guest, owner: Address) {
     this.#guest = guest;
@@ -47,6 +49,12 @@ class Table {
   get keys(): readonly Address[] {
     if (this.#keys === undefined || this.isWeak) this.#keys = this.entries.map(({ key }) => key);
     return this.#keys;
+  }
+
+  /** Any one key, or 0. */
+  get someKey(): Address {
+    for (const { key, isAlive } of this.#entries) if (isAlive?.() ?? true) return key;
+    return 0;
   }
 
   get size(): number {
@@ -90,7 +98,7 @@ class Table {
   /** A key that is already there stays. Its value does too, unless `replace` is set. */
   *put(key: Address, value: Address, replace = true): GuestTask<Entry> {
     const guest = this.#guest;
-    if (this.isWeak) yield* this.#purge();
+    if (this.isWeak && this.#entries.size >= this.#purgeAt) yield* this.#purge();
     const hash = yield* this.keyOwnership.hash(guest, key);
     const entry = yield* this.#search(hash, key);
     if (entry && !replace) return entry;
@@ -119,6 +127,7 @@ class Table {
 
   *#purge(): GuestTask {
     for (const entry of this.#entries) if (entry.isAlive?.() === false) yield* this.remove(entry);
+    this.#purgeAt = this.#entries.size * 2;
   }
 
   *clear(): GuestTask {

@@ -47,8 +47,6 @@ interface OperationState {
   executing: boolean;
   finished: boolean;
   cancelled: boolean;
-  /** Its queue has started it. */
-  started: boolean;
   /** It has said that it is finished, and that has been acted on. */
   completed: boolean;
   queue: Address;
@@ -62,7 +60,6 @@ const operationState = instanceState<OperationState>(
     executing: false,
     finished: false,
     cancelled: false,
-    started: false,
     completed: false,
     queue: 0,
     dependencies: [],
@@ -75,7 +72,12 @@ const queueSettings = properties({
   qualityOfService: scalar(long, -1),
   underlyingQueue: scalar(id, 0),
 });
-const queueState = instanceState(() => ({ operations: [] as Address[], limit: -1, suspended: false }));
+const queueState = instanceState(() => ({
+  operations: new Set<Address>(),
+  waiting: new Set<Address>(),
+  limit: -1,
+  suspended: false,
+}));
 const scheduler = guestState(() => ({ busy: new Set<Address>(), current: new Map<GuestThread, Address>() }));
 const mainQueue = singleton("NSOperationQueue", (guest, queue) => {
   queueState(guest, queue).limit = 1;
@@ -92,16 +94,18 @@ function* runOn(guest: Guest, queue: Address, operation: Address): GuestTask {
 /** Starts what is ready, by priority and then by age. */
 function* pump(guest: Guest, queue: Address): GuestTask {
   const state = queueState(guest, queue);
-  const isStarted = (operation: Address): boolean => operationState(guest, operation).started;
+  const { operations, waiting } = state;
   const hasRoom = (): boolean =>
-    !state.suspended && (state.limit < 0 || state.operations.filter(isStarted).length < state.limit);
+    !state.suspended && (state.limit < 0 || operations.size - waiting.size < state.limit);
   const priority = (operation: Address): number => settings(guest, operation).queuePriority;
-  for (const operation of state.operations.toSorted((first, second) => priority(second) - priority(first))) {
+  for (const operation of hasRoom()
+    ? [...waiting].sort((first, second) => priority(second) - priority(first))
+    : []) {
     if (!hasRoom()) return;
-    const isWaiting = (): boolean => state.operations.includes(operation) && !isStarted(operation);
     // Asking runs guest code, during which another thread may get here.
-    if (!isWaiting() || !(yield* ask(guest, operation, "isReady")) || !isWaiting() || !hasRoom()) continue;
-    operationState(guest, retain(guest, operation)).started = true;
+    const isReady = waiting.has(operation) && (yield* ask(guest, operation, "isReady"));
+    if (!isReady || !hasRoom() || !waiting.delete(operation)) continue;
+    retain(guest, operation);
     const target =
       queue === mainQueue(guest)
         ? dispatch(guest).mainQueue
@@ -129,9 +133,10 @@ function* complete(guest: Guest, operation: Address): GuestTask {
   guest.threads.wake(state);
   if (state.queue === 0) return;
   const owner = queueState(guest, state.queue);
-  owner.operations = owner.operations.filter((other) => other !== operation);
+  owner.operations.delete(operation);
+  owner.waiting.delete(operation);
   guest.threads.wake(owner);
-  if (owner.operations.length === 0 && scheduler(guest).busy.delete(state.queue))
+  if (owner.operations.size === 0 && scheduler(guest).busy.delete(state.queue))
     autorelease(guest, state.queue);
   autorelease(guest, operation);
 }
@@ -230,8 +235,9 @@ function* addOperation(guest: Guest, queue: Address, operation: Address): GuestT
         : "operation is already enqueued on a queue",
     );
   state.queue = queue;
-  if (queueState(guest, queue).operations.push(retain(guest, operation)) === 1)
-    scheduler(guest).busy.add(retain(guest, queue));
+  const { operations, waiting } = queueState(guest, queue);
+  waiting.add(retain(guest, operation));
+  if (operations.add(operation).size === 1) scheduler(guest).busy.add(retain(guest, queue));
   yield* pump(guest, queue);
 }
 
@@ -276,7 +282,7 @@ function queueMethods(): Methods {
     "-isSuspended": method([], bool, (guest, self) => queueState(guest, self).suspended),
     "-setSuspended:": setting(bool, "suspended"),
     "-operations": method([], id, (guest, self) => makeArray(guest, queueState(guest, self).operations)),
-    "-operationCount": method([], sizeT, (guest, self) => queueState(guest, self).operations.length),
+    "-operationCount": method([], sizeT, (guest, self) => queueState(guest, self).operations.size),
     "-addOperation:": method([id], none, addOperation),
     "-addOperationWithBlock:": method([block], none, function* (guest, self, code) {
       yield* addBlock(guest, self, code);
@@ -300,7 +306,7 @@ function queueMethods(): Methods {
         guest,
         state,
         "-[NSOperationQueue waitUntilAllOperationsAreFinished]",
-        () => state.operations.length === 0,
+        () => state.operations.size === 0,
       );
     }),
   };

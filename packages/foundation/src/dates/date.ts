@@ -14,17 +14,19 @@ import {
   method,
   objcRuntime,
   ptr,
+  unmodelled,
 } from "@premain/phase/guest";
 import { order } from "../strings/searching.ts";
 import { equalityBy, nsString, textMethod } from "../strings/text-methods.ts";
 import { absoluteTime, REFERENCE_DATE } from "../support/device.ts";
-import { bridged, forwardsTo, sendFor } from "../support/messages.ts";
+import { bridged, forwardsTo, send, sendFor } from "../support/messages.ts";
 import {
   abstractMethods,
   autorelease,
   clusterAllocation,
   copyByRetaining,
   newInstance,
+  singleton,
   withFactories,
 } from "../support/objects.ts";
 import { type Part, tableOf, VALUE_PROTOCOLS } from "../support/part.ts";
@@ -94,7 +96,11 @@ function abstractDate(): Methods {
         "-initWithTimeIntervalSinceReferenceDate:": [[double], id],
       }),
       ...tableOf(Object.entries(DISTANT), ([name, time]) => ({
-        [`+distant${name}`]: method([], id, (guest) => makeDate(guest, time)),
+        [`+distant${name}`]: method(
+          [],
+          id,
+          singleton("__NSDate", (guest, date) => setTime(guest, date, time)),
+        ),
       })),
       "+now": forwardsTo("date", [], id),
       "+timeIntervalSinceReferenceDate": method([], double, absoluteTime),
@@ -110,6 +116,11 @@ function abstractDate(): Methods {
       "-timeIntervalSince1970": measuring(double, (time) => time + REFERENCE_DATE),
       "-timeIntervalSinceNow": measuring(double, (time, guest) => time - absoluteTime(guest)),
       "-description": measuring(nsString, (time) => `${formatTimestamp(time).slice(0, -4)} +0000`),
+      "-descriptionWithLocale:": method([id], id, (guest, self, locale) =>
+        locale === 0
+          ? send(guest, self, "description")
+          : unmodelled("-[NSDate descriptionWithLocale:] with a locale"),
+      ),
       "-timeIntervalSinceDate:": comparing(double, (difference) => difference),
       "-compare:": comparing(long, (difference) => order(difference, 0)),
       "-earlierDate:": comparing(id, (difference, self, other) => (difference > 0 ? other : self)),

@@ -16,6 +16,7 @@ import {
   ptr,
   sizeT,
   stringConstants,
+  unmodelled,
 } from "@premain/phase/guest";
 import { predefinedSet } from "../strings/character-set.ts";
 import { Encoding } from "../strings/encodings.ts";
@@ -30,7 +31,7 @@ import {
 import { copyCString } from "../strings/string-conversions.ts";
 import { textsOf } from "../strings/string-lists.ts";
 import { cStringOf, makeString, newString, textOf } from "../strings/string-storage.ts";
-import { equalityBy, nsString, textFunction, textMethod } from "../strings/text-methods.ts";
+import { equalityBy, nsString, optionalString, textFunction, textMethod } from "../strings/text-methods.ts";
 import { cString } from "../support/buffers.ts";
 import { required } from "../support/failure.ts";
 import { ask, bridged, bridgedCopy } from "../support/messages.ts";
@@ -297,6 +298,14 @@ export const urlPart: Part = {
     CFURLCopyScheme: bridgedCopy("scheme"),
     CFURLCopyHostName: bridgedCopy("host"),
     CFURLCopyLastPathComponent: bridgedCopy("lastPathComponent"),
+    CFURLCreateStringByReplacingPercentEscapes: textFunction(
+      [ptr, nsString, optionalString],
+      id,
+      (guest, _allocator, text, kept) => {
+        if (kept) unmodelled("CFURLCreateStringByReplacingPercentEscapes with characters to leave escaped");
+        return retain(guest, makeString(guest, kept === undefined ? text : percentDecode(text)));
+      },
+    ),
     CFURLCreateStringByAddingPercentEscapes: textFunction(
       [ptr, nsString, nsString, nsString],
       id,

@@ -203,28 +203,25 @@ function invocationMethods(): Methods {
   };
 }
 
-const forwarding = guestState(() => ({ entries: new Map<string, Address>(), signature: 0 }));
+const forwardingEntries = guestState(() => new Map<string, Address>());
 
 /** A host function with the message's own signature, so that the usual marshalling captures its arguments. */
-function forwardingEntry(guest: Guest, [result, ...parameters]: readonly EncodedType[]): Address {
-  const { entries } = forwarding(guest);
+function forwardingEntry(guest: Guest, signature: Address): Address {
+  const [entries, [result, ...parameters]] = [forwardingEntries(guest), signatureTypes(guest, signature)];
   const key = [result, ...parameters].map(({ encoding }) => encoding).join("");
   const entry =
     entries.get(key) ??
     guest.addFunction(
       "___forwarding___",
       hostFunction(parameters, result, function* (_guest, ...args) {
-        const invocation = makeInvocation(
-          guest,
-          classNamed(guest, "NSInvocation"),
-          forwarding(guest).signature,
-        );
+        const invocation = makeInvocation(guest, classNamed(guest, "NSInvocation"), signature);
         const { values } = invocationState(guest, invocation);
         values.splice(1, args.length, ...args);
         yield* tell(guest, decodeValue(id, args[0]), "forwardInvocation:", invocation);
         return values[0];
       }),
     );
+  if (!entries.has(key)) retain(guest, signature);
   entries.set(key, entry);
   return entry;
 }
@@ -235,9 +232,9 @@ export function* forwardAsInvocation(guest: Guest, receiver: Address, selector: 
   const saved = guest.registers.save();
   const signature = yield* send(guest, receiver, "methodSignatureForSelector:", runtime.selector(selector));
   if (signature === 0) return false;
-  forwarding(guest).signature = signature;
+
   guest.registers.restore(saved);
-  return yield* guest.jump(forwardingEntry(guest, signatureTypes(guest, signature)));
+  return yield* guest.jump(forwardingEntry(guest, signature));
 }
 
 function* signatureFor(guest: Guest, cls: Address, selector: Address): GuestTask<Address> {

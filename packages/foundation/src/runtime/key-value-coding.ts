@@ -23,10 +23,11 @@ import { failVerbatim, INVALID_ARGUMENT, required } from "../support/failure.ts"
 import { ask, callSystem, mapEach, send, sendFor, tell } from "../support/messages.ts";
 import { autorelease, classNameOf, formatPointer } from "../support/objects.ts";
 import { capitalize, constant, type Part } from "../support/part.ts";
-import { makeNumber, NUMERIC_TYPES } from "../values/number.ts";
+import { makeNumber } from "../values/number.ts";
 import {
   type EncodedType,
   isObjectType,
+  NUMERIC_TYPES,
   parseSignature,
   parseType,
   typeCode,
@@ -79,6 +80,22 @@ export function findAccessor(
   return undefined;
 }
 
+/** {@link findAccessor}, after a `@dynamic` property has had its chance to resolve `usual`. */
+function* resolveAccessor(
+  guest: Guest,
+  object: Address,
+  selectors: readonly string[],
+  usual: string,
+): GuestTask<ReturnType<typeof findAccessor>> {
+  const found = findAccessor(guest, object, selectors);
+  return (
+    found ??
+    ((yield* objcRuntime(guest).respondsTo(object, usual))
+      ? findAccessor(guest, object, selectors)
+      : undefined)
+  );
+}
+
 export function setterNames(key: string): string[] {
   return [`set${capitalize(key)}:`, `_set${capitalize(key)}:`];
 }
@@ -118,7 +135,12 @@ function* indexedValues(guest: Guest, object: Address, key: string): GuestTask<A
 
 export function* readProperty(guest: Guest, self: Address, keyObject: Address): GuestTask<Address> {
   const key = yield* textOf(guest, required(keyObject, "attempt to retrieve a value for a nil key"));
-  const getter = findAccessor(guest, self, [`get${capitalize(key)}`, key, `is${capitalize(key)}`, `_${key}`]);
+  const getter = yield* resolveAccessor(
+    guest,
+    self,
+    [`get${capitalize(key)}`, key, `is${capitalize(key)}`, `_${key}`],
+    key,
+  );
   if (getter)
     return wrapValue(guest, getter.types[0], yield* sendFor(guest, getter.types[0], self, getter.selector));
   const indexed = yield* indexedValues(guest, self, key);
@@ -131,7 +153,7 @@ export function* readProperty(guest: Guest, self: Address, keyObject: Address): 
 
 function* writeProperty(guest: Guest, self: Address, value: Address, keyObject: Address): GuestTask {
   const key = yield* textOf(guest, required(keyObject, "attempt to set a value for a nil key"));
-  const setter = findAccessor(guest, self, setterNames(key));
+  const setter = yield* resolveAccessor(guest, self, setterNames(key), setterNames(key)[0]);
   const variable = setter ? undefined : yield* findVariable(guest, self, key);
   const type = setter?.types[3] ?? variable?.type;
   if (type && value === 0 && !isObjectType(type))

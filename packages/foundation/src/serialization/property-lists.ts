@@ -14,6 +14,7 @@ import {
 import { reportError } from "../runtime/error.ts";
 import { storeOut } from "../support/buffers.ts";
 import { required } from "../support/failure.ts";
+import { send } from "../support/messages.ts";
 import { retain } from "../support/objects.ts";
 import type { Part } from "../support/part.ts";
 import { encodePlist, withPlists } from "../system/file-access.ts";
@@ -71,6 +72,14 @@ function* owned(guest: Guest, out: Address, task: GuestTask<Address>): GuestTask
   return retain(guest, result);
 }
 
+/** The older methods give a string in place of the error. */
+function* describingError(guest: Guest, out: Address, task: GuestTask<Address>): GuestTask<Address> {
+  const result = yield* task;
+  if (result === 0 && out !== 0)
+    storeOut(guest, id, out, yield* send(guest, guest.memory.pointer(out), "description"));
+  return result;
+}
+
 function serializationMethods(): Methods {
   return {
     "+propertyListWithData:options:format:error:": method(
@@ -82,6 +91,18 @@ function serializationMethods(): Methods {
       [id, sizeT, sizeT, ptr],
       id,
       (guest, _cls, object, format, _options, out) => writePlistData(guest, object, format, out),
+    ),
+    "+propertyListFromData:mutabilityOption:format:errorDescription:": method(
+      [id, sizeT, ptr, ptr],
+      id,
+      (guest, _cls, data, options, format, out) =>
+        describingError(guest, out, readPlist(guest, data, options, format, out)),
+    ),
+    "+dataFromPropertyList:format:errorDescription:": method(
+      [id, sizeT, ptr],
+      id,
+      (guest, _cls, object, format, out) =>
+        describingError(guest, out, writePlistData(guest, object, format, out)),
     ),
     "+propertyList:isValidForFormat:": method([id, sizeT], bool, function* (guest, _cls, object) {
       return (yield* toPlist(guest, object)) !== undefined;

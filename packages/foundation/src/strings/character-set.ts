@@ -16,7 +16,7 @@ import {
 } from "@premain/phase/guest";
 import { endOf, required } from "../support/failure.ts";
 import { ask } from "../support/messages.ts";
-import { autorelease, classNamed, isKind, newInstance } from "../support/objects.ts";
+import { autorelease, classNamed, isKind, newInstance, singleton } from "../support/objects.ts";
 import { CLUSTER_PROTOCOLS, constant, type Part, tableOf } from "../support/part.ts";
 import { nsString, textMethod } from "./text-methods.ts";
 
@@ -93,9 +93,19 @@ function queries(): Methods {
   const contains = (guest: Guest, self: Address, point: number): boolean =>
     point <= 0x10ffff && membership(guest, self)(String.fromCodePoint(point));
   return {
-    ...tableOf(Object.keys(CHARACTER_CLASSES) as (keyof typeof CHARACTER_CLASSES)[], (name) => ({
-      [`+${name}CharacterSet`]: method([], id, (guest, cls) => makeFor(guest, cls, predefinedSet(name))),
-    })),
+    ...tableOf(Object.keys(CHARACTER_CLASSES) as (keyof typeof CHARACTER_CLASSES)[], (name) => {
+      // Code without ARC keeps these without retaining them.
+      const shared = singleton("NSCharacterSet", (guest, set) => {
+        setState(guest, set).has = predefinedSet(name);
+      });
+      return {
+        [`+${name}CharacterSet`]: method([], id, (guest, cls) =>
+          cls === classNamed(guest, "NSCharacterSet")
+            ? shared(guest)
+            : makeFor(guest, cls, predefinedSet(name)),
+        ),
+      };
+    }),
     "+characterSetWithCharactersInString:": textMethod([nsString], id, (guest, cls, text) =>
       makeFor(guest, cls, ofString(text)),
     ),

@@ -58,6 +58,8 @@ const INLINE_OPTIONS: Readonly<Record<string, number>> = { i: 1, x: 2, s: 8, m: 
 const TOKEN =
   /\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\U\w{8}|\\.|\[:\w+:\]|\(\?#[^)]*\)|\(\?(?:>|[-ismxw]+[:)])|\{\d+(?:,\d*)?\}\+?|[*+?]\+|&&|./gsu;
 const TIME_LIMIT_SECONDS = 10;
+/** A search this short is not worth the cost of a time limit. */
+const QUICK_STEPS = 1e9;
 
 function quote(text: string): string {
   return text.replace(/[^\w]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
@@ -116,6 +118,13 @@ export function compilePattern(pattern: string, givenOptions: number): RegExp | 
   return tryCompile(source, `dgu${flags}`);
 }
 
+/** An upper bound on the steps of a search. A repeated group has none. */
+function worstCase({ source }: RegExp, length: number): number {
+  if (/\)[*+{]/.test(source)) return Infinity;
+  const count = (pattern: RegExp): number => source.match(pattern)?.length ?? 0;
+  return (length + 1) ** (1 + count(/[*+]|,\d*\}/g)) * 2 ** count(/(?<!\()\?|\\\(\?|\|/g);
+}
+
 /** Backtracking can take for ever, and only a script's time limit can interrupt it. */
 function withTimeLimit<T>(search: () => T): T {
   try {
@@ -133,7 +142,9 @@ export function matchPattern(expression: RegExp, text: string, range: Range, anc
   const toRange = (span: [number, number] | undefined): Range =>
     span ? { location: range.location + span[0], length: span[1] - span[0] } : NO_RANGE;
   const matcher = anchored ? new RegExp(expression, `${expression.flags}y`) : expression;
-  return withTimeLimit(() => [...searched.matchAll(matcher)]).map(({ indices }) => ({
+  const search = (): RegExpExecArray[] => [...searched.matchAll(matcher)];
+  const matches = worstCase(matcher, searched.length) < QUICK_STEPS ? search() : withTimeLimit(search);
+  return matches.map(({ indices }) => ({
     ranges: Array.from(indices ?? [], toRange),
     named: Object.fromEntries(
       Object.entries(indices?.groups ?? {}).map(([name, span]) => [name, toRange(span)]),

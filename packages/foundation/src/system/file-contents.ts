@@ -14,7 +14,7 @@ import { codecFor, Encoding, externalBytes } from "../strings/encodings.ts";
 import { initializeString } from "../strings/string-initializers.ts";
 import { stringMethod } from "../strings/text-methods.ts";
 import { storeOut } from "../support/buffers.ts";
-import { send } from "../support/messages.ts";
+import { forwardsTo, send } from "../support/messages.ts";
 import { classNamed, discard, isKind, withFactories } from "../support/objects.ts";
 import { aliases, type Part, tableOf } from "../support/part.ts";
 import { dataMethod, initializeData } from "../values/data.ts";
@@ -75,6 +75,14 @@ function stringMethods(): Methods {
           },
           out,
         ),
+    ),
+    "-initWithContentsOf*:": forwardsTo("initWithContentsOfFile:usedEncoding:error:", [id], id, 0, 0),
+    "-writeTo*:atomically:": forwardsTo(
+      "writeToFile:atomically:encoding:error:",
+      [id, bool],
+      bool,
+      Encoding.utf8,
+      0,
     ),
     "-writeTo*:atomically:encoding:error:": stringMethod(
       [id, bool, sizeT, ptr],

@@ -43,8 +43,9 @@ import {
   singleton,
 } from "../support/objects.ts";
 import { aliases, capitalize, constant, type Part, tableOf } from "../support/part.ts";
-import { makeNumber, NUMERIC_TYPES } from "../values/number.ts";
+import { makeNumber } from "../values/number.ts";
 import { Mutability, newObject, toPlist } from "../values/plain.ts";
+import { NUMERIC_TYPES } from "../values/type-encodings.ts";
 import { mainBundle } from "./bundle.ts";
 import { decodePlist, unlessFileError } from "./file-access.ts";
 

@@ -13,18 +13,13 @@ import {
   hostVariable,
   id,
   instanceState,
-  int,
-  int8,
-  int16,
   int64,
   long,
   type Methods,
   method,
   none,
+  objcClass,
   ptr,
-  uint,
-  uint8,
-  uint16,
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
@@ -37,6 +32,7 @@ import { bridged, sendFor } from "../support/messages.ts";
 import {
   abstractInitializer,
   autorelease,
+  classNamed,
   classNameOf,
   clusterAllocation,
   isKind,
@@ -46,6 +42,7 @@ import {
   staticObjectMethods,
 } from "../support/objects.ts";
 import { aliases, capitalize, constant, type Part, tableOf } from "../support/part.ts";
+import { NUMERIC_TYPES } from "./type-encodings.ts";
 import { boxedContents } from "./value.ts";
 
 /** What an `NSNumber` holds. `type` is its `objCType`, or `B` for a Boolean. */
@@ -57,21 +54,6 @@ export interface Numeric {
 
 const numberState = instanceState<{ numeric: Numeric }>(() => ({ numeric: { type: "i", value: 0n } }));
 
-export const NUMERIC_TYPES: Readonly<Record<string, CType<number | bigint | boolean>>> = {
-  c: int8,
-  C: uint8,
-  s: int16,
-  S: uint16,
-  i: int,
-  I: uint,
-  l: int,
-  L: uint,
-  q: int64,
-  Q: uint64,
-  f: float,
-  d: double,
-  B: bool,
-};
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   char: "c",
   unsignedChar: "C",
@@ -197,6 +179,7 @@ function abstractNumber(): Methods {
         [`-${name}Value`]: numberMethod(type, (numeric) => castNumeric(numeric, code)),
       };
     }),
+    "-classForCoder": method([], objcClass, (guest) => classNamed(guest, "NSNumber")),
     ...aliases("-description -stringValue -descriptionWithLocale:", numberMethod(nsString, describeNumeric)),
     ...equalityBy(
       "NSNumber",

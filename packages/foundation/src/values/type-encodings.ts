@@ -24,7 +24,7 @@ import type { Part } from "../support/part.ts";
 /** A C type known only by its `@encode` text. Its values are their bytes. */
 export type EncodedType = CType<Uint8Array>;
 
-const SCALARS: Readonly<Record<string, CType<unknown>>> = {
+export const NUMERIC_TYPES: Readonly<Record<string, CType<number | bigint | boolean>>> = {
   c: int8,
   C: uint8,
   s: int16,
@@ -37,8 +37,11 @@ const SCALARS: Readonly<Record<string, CType<unknown>>> = {
   Q: uint64,
   f: float,
   d: double,
-  D: double,
   B: bool,
+};
+const SCALARS: Readonly<Record<string, CType<unknown>>> = {
+  ...NUMERIC_TYPES,
+  D: double,
   v: none,
   "?": none,
   "*": uint64,
@@ -149,10 +152,6 @@ class EncodingParser {
         narrow?.writeExtended &&
         ((view, offset, bytes) => narrow.writeExtended?.(view, offset, decodeValue(narrow, bytes))),
     };
-  }
-
-  get position(): number {
-    return this.#position;
   }
 }
 
