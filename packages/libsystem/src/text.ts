@@ -17,6 +17,8 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 
 export function toByteString(bytes: Uint8Array): ByteString {
   checkTextSize(bytes.length);
+  // Making a `Buffer` costs more than converting a short text.
+  if (bytes.length <= 64) return String.fromCharCode.apply(null, bytes as unknown as number[]);
   return asBuffer(bytes).toString("latin1");
 }
 

@@ -1,4 +1,5 @@
-// Exact digits of a double. JavaScript's own `toFixed` rounds ties away from zero and stops at 100 digits.
+// Exact digits of a double. JavaScript's own are exact too, but they stop at 100 and round a tie away from zero,
+// so they serve only where the next digit is not a 5.
 
 /** No double has more significant digits, or more digits after the point. */
 const MOST_DIGITS = 1100;
@@ -34,13 +35,23 @@ function scaledDigits(value: number, places: number): string {
 
 /** The digits before the point, and `places` digits after it. */
 export function fixedDigits(value: number, places: number): [whole: string, fraction: string] {
-  const digits = scaledDigits(value, places).padStart(places + 1, "0");
+  const isPlain = places < 100 && value < 1e21 && !value.toFixed(places + 1).endsWith("5");
+  const digits = isPlain
+    ? value.toFixed(places).replace(".", "")
+    : scaledDigits(value, places).padStart(places + 1, "0");
   return [digits.slice(0, digits.length - places), digits.slice(digits.length - places)];
 }
 
 /** The first `count` significant digits, and the power of ten of the first. */
 export function significantDigits(value: number, count: number): { digits: string; exponent: number } {
   if (value === 0) return { digits: "0".repeat(count), exponent: 0 };
+  if (count < 100 && !value.toExponential(count).includes("5e")) {
+    const text = value.toExponential(count - 1);
+    return {
+      digits: text[0] + text.slice(2, count + 1),
+      exponent: Number(text.slice(text.indexOf("e") + 1)),
+    };
+  }
   // The estimate starts low, so that a value just under a power of ten keeps all of its digits.
   for (let exponent = Math.floor(Math.log10(value) - 1e-9); ; exponent++) {
     const digits = scaledDigits(value, count - 1 - exponent);

@@ -31,7 +31,7 @@ export function formatFamily<const P extends CTypes>(
 ): Exports {
   const form = (list: typeof ptr, takesLocale: boolean): Exports[string] =>
     hostFunction([...leading, ...(takesLocale ? [ptr] : []), ptr, list] as CTypes, int, (guest, ...all) => {
-      const [format, args] = all.slice(-2) as Address[];
+      const [format, args] = [all[all.length - 2] as Address, all[all.length - 1] as Address];
       const locale = takesLocale ? localeAt(guest, all[leading.length] as Address) : currentLocale(guest);
       return body(guest, { locale, format, args }, ...(all as Arguments<P>));
     });

@@ -14,6 +14,7 @@ export interface Conversion {
 
 /** Fills the field. Zeros go between the prefix (a sign, `0x`) and the body. */
 export function pad({ flags, width }: Conversion, prefix: string, body: string, zeros = true): string {
+  if (width <= prefix.length + body.length) return prefix + body;
   if (flags.includes("-")) return (prefix + body).padEnd(width);
   if (zeros && flags.includes("0")) return prefix + body.padStart(width - prefix.length, "0");
   return (prefix + body).padStart(width);

@@ -25,20 +25,29 @@ export function continuesNumber(previous: number | undefined, code: number): boo
   return digitValue(code) < 36 || "._()".includes(String.fromCharCode(code));
 }
 
+const LIMITS = { positive: 2n ** 63n - 1n, negative: 2n ** 63n, unsigned: 2n ** 64n - 1n };
+
 /** As `strtoll` or `strtoull` reads it. */
 export function parseInteger(text: string, requestedBase: number, signed: boolean): Parsed<bigint> {
+  const digitAt = (index: number): number =>
+    index < text.length ? digitValue(text.charCodeAt(index)) : Infinity;
   const negative = text[0] === "-";
   let start = negative || text[0] === "+" ? 1 : 0;
-  let base = requestedBase || (text[start] === "0" ? 8 : 10);
-  if ((requestedBase === 0 || base === 16) && /^0x[\da-f]/i.test(text.slice(start, start + 3))) {
+  let base = requestedBase || (digitAt(start) === 0 ? 8 : 10);
+  const hasPrefix =
+    digitAt(start) === 0 && digitAt(start + 1) === digitValue(0x78 /* x */) && digitAt(start + 2) < 16;
+  if (hasPrefix && (requestedBase === 0 || base === 16)) {
     base = 16;
     start += 2;
   }
-  const limit = signed ? 2n ** 63n - (negative ? 0n : 1n) : 2n ** 64n - 1n;
-  let magnitude = 0n;
+  // A bigint is slow, so it takes over only where a number would stop being exact.
+  let small = 0;
   let end = start;
-  for (; digitValue(text.charCodeAt(end)) < base; end++)
-    if (magnitude <= limit) magnitude = magnitude * BigInt(base) + BigInt(digitValue(text.charCodeAt(end)));
+  for (; digitAt(end) < base && small < 2 ** 47; end++) small = small * base + digitAt(end);
+  const limit = signed ? (negative ? LIMITS.negative : LIMITS.positive) : LIMITS.unsigned;
+  let magnitude = BigInt(small);
+  for (; digitAt(end) < base; end++)
+    if (magnitude <= limit) magnitude = magnitude * BigInt(base) + BigInt(digitAt(end));
   const outOfRange = magnitude > limit;
   if (outOfRange) magnitude = limit;
   return {

@@ -4,6 +4,7 @@ import {
   double,
   type Guest,
   type GuestMemory,
+  guestState,
   type OwnConversion,
   Protection,
   unmodelled,
@@ -24,24 +25,25 @@ const SPECIFICATION = new RegExp(
 /** A conversion, and the address of its argument. */
 export type Field = Conversion & { readonly argument: Address };
 
-/** Splits a format into its literal text and its fields. `takesArgument` adds letters to those of C. */
-export function parseFormat(
-  memory: GuestMemory,
-  locale: Locale,
-  format: string,
-  args: Address,
-  takesArgument = "",
-): (string | Field)[] {
-  const pieces: (string | Field)[] = [];
+/** A number that is written in the format, or the slot of the argument that holds it. */
+type Amount = number | { readonly slot: number };
+
+interface Specification extends Pick<Conversion, "flags" | "length" | "letter"> {
+  readonly width: Amount;
+  readonly precision: Amount;
+  readonly slot: number;
+}
+
+function specificationsOf(format: string, takesArgument: string): (string | Specification)[] {
+  const pieces: (string | Specification)[] = [];
   let nextSlot = 0;
   // Every argument has an 8-byte slot, so a position needs no knowledge of the types before it.
-  const slot = (position: string | undefined): Address => {
+  const slotAt = (position: string | undefined): number => {
     if (position) nextSlot = Number.parseInt(position, 10) - 1;
-    return args + 8 * nextSlot++;
+    return nextSlot++;
   };
-  const amount = (text = "0"): number => (text[0] === "*" ? memory.i32(slot(text.slice(1))) : Number(text));
+  const amount = (text = "0"): Amount => (text[0] === "*" ? { slot: slotAt(text.slice(1)) } : Number(text));
   let end = 0;
-  let reserved = 0;
   for (const match of format.matchAll(SPECIFICATION)) {
     const [whole, position, flags, widthText, point, precisionText, length = "", letter] = match;
     if (match.index > end) pieces.push(format.slice(end, match.index));
@@ -50,21 +52,53 @@ export function parseFormat(
     if (letter === "v") unmodelled("printf with a vector conversion (%v)");
     const width = amount(widthText);
     const precision = point ? amount(precisionText) : -1;
-    reserved += Math.abs(width) + ("sS@".includes(letter) ? 0 : precision);
-    checkTextSize(reserved);
     const hasArgument = "diouxXDOUpeEfFgGaAcCsSn".includes(letter) || takesArgument.includes(letter);
-    pieces.push({
+    pieces.push({ flags, width, precision, length, letter, slot: hasArgument ? slotAt(position) : 0 });
+  }
+  if (end < format.length) pieces.push(format.slice(end));
+  return pieces;
+}
+
+/** Programs print with a few short formats, over and over. */
+const CACHE_SIZE = 1024;
+const knownFormats = guestState(() => new Map<string, (string | Specification)[]>());
+
+/** Splits a format into its literal text and its fields. `takesArgument` adds letters to those of C. */
+export function parseFormat(
+  guest: Guest,
+  locale: Locale,
+  format: string,
+  args: Address,
+  takesArgument = "",
+): (string | Field)[] {
+  const known = knownFormats(guest);
+  const key = takesArgument === "" ? format : `${takesArgument}\0${format}`;
+  let pieces = known.get(key);
+  if (pieces === undefined) {
+    pieces = specificationsOf(format, takesArgument);
+    if (known.size === CACHE_SIZE) known.clear();
+    if (format.length < CACHE_SIZE) known.set(key, pieces);
+  }
+  const read = (amount: Amount): number =>
+    typeof amount === "number" ? amount : guest.memory.i32(args + 8 * amount.slot);
+  let reserved = 0;
+  return pieces.map((piece) => {
+    if (typeof piece === "string") return piece;
+    const { flags, length, letter } = piece;
+    const width = read(piece.width);
+    const precision = read(piece.precision);
+    reserved += Math.abs(width) + (precision < 0 || "sS@".includes(letter) ? 0 : precision);
+    checkTextSize(reserved);
+    return {
       flags: width < 0 ? `${flags}-` : flags,
       width: Math.abs(width),
       precision: precision < 0 ? undefined : precision,
       length,
       letter,
-      separator: flags.includes("'") && isAmerican(locale, "NUMERIC") ? "," : "",
-      argument: hasArgument ? slot(position) : 0,
-    });
-  }
-  if (end < format.length) pieces.push(format.slice(end));
-  return pieces;
+      separator: flags !== "" && flags.includes("'") && isAmerican(locale, "NUMERIC") ? "," : "",
+      argument: args + 8 * piece.slot,
+    };
+  });
 }
 
 /** Whether a `%c` or `%s` takes `wchar_t`. */
@@ -129,7 +163,7 @@ export function formatBytes(
 ): ByteString | undefined {
   const { memory } = guest;
   let output = "";
-  for (const piece of parseFormat(memory, locale, text, args)) {
+  for (const piece of parseFormat(guest, locale, text, args)) {
     if (typeof piece === "string") output += piece;
     else if (piece.letter === "n") storeCount(memory, piece, format, output.length);
     else if (!"cCsS".includes(piece.letter) || !isWide(piece)) output += formatField(memory, piece);
@@ -151,7 +185,7 @@ export function formatPieces(
   own: string,
 ): (string | OwnConversion)[] {
   const { memory } = guest;
-  return parseFormat(memory, currentLocale(guest), format, args, own).map((piece) => {
+  return parseFormat(guest, currentLocale(guest), format, args, own).map((piece) => {
     if (typeof piece === "string") return piece;
     const letter = "cs".includes(piece.letter) && isWide(piece) ? piece.letter.toUpperCase() : piece.letter;
     if (own.includes(letter))

@@ -135,13 +135,29 @@ export class Stream {
     return true;
   }
 
+  /** Whether writing is only a matter of adding to output that is already buffered. */
+  #hasRoomFor(size: number): boolean {
+    return this.#pending > 0 && this.#pending + size <= BUFFER_SIZE;
+  }
+
   /** Buffers a byte, if that is all there is to do for it. */
   tryPut(byte: number): boolean {
-    const waits =
-      this.buffering === Buffering.full || (this.buffering === Buffering.line && byte !== NEWLINE);
-    if (!waits || this.#pending === 0 || this.#pending === BUFFER_SIZE) return false;
+    if (!this.#hasRoomFor(1) || (this.buffering === Buffering.line && byte === NEWLINE)) return false;
     this.#output[this.#pending++] = byte;
     return true;
+  }
+
+  /** Buffers bytes, if that is all there is to do for them. */
+  tryWrite(bytes: Uint8Array): boolean {
+    if (!this.#hasRoomFor(bytes.length) || this.buffering !== Buffering.full) return false;
+    this.#buffer(bytes);
+    return true;
+  }
+
+  #buffer(bytes: Uint8Array): void {
+    if (this.#output === EMPTY) this.#output = new Uint8Array(BUFFER_SIZE);
+    this.#output.set(bytes, this.#pending);
+    this.#pending += bytes.length;
   }
 
   /** Gives the number of bytes that were accepted. */
@@ -151,9 +167,7 @@ export class Stream {
     const direct = this.buffering === Buffering.none || bytes.length >= BUFFER_SIZE;
     if ((direct || this.#pending + bytes.length > BUFFER_SIZE) && !(yield* this.drain())) return 0;
     if (direct) return yield* this.#send(bytes);
-    if (this.#output === EMPTY) this.#output = new Uint8Array(BUFFER_SIZE);
-    this.#output.set(bytes, this.#pending);
-    this.#pending += bytes.length;
+    this.#buffer(bytes);
     const endsLine = this.buffering === Buffering.line && bytes.includes(NEWLINE);
     return endsLine && !(yield* this.drain()) ? 0 : bytes.length;
   }

@@ -158,7 +158,14 @@ export const stdioTransfers: Exports = {
   }),
 
   fread: hostFunction([ptr, sizeT, sizeT, ptr], sizeT, read),
-  fwrite: hostFunction([ptr, sizeT, sizeT, ptr], sizeT, write),
+  fwrite: hostFunction([ptr, sizeT, sizeT, ptr], sizeT, (guest, buffer, size, count, file) => {
+    const all = streams(guest);
+    const isBuffered =
+      size > 0 &&
+      !all.isHeldElsewhere(file) &&
+      all.at(file).tryWrite(guest.memory.bytes(buffer, size * count));
+    return isBuffered ? count : write(guest, buffer, size, count, file);
+  }),
   getw: hostFunction([ptr], int, function* (guest, file) {
     const address = wordBuffer(guest);
     return (yield* read(guest, address, 4, 1, file)) === 1 ? guest.memory.i32(address) : EOF;

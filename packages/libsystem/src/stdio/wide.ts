@@ -82,7 +82,7 @@ function formatWide(guest: Guest, { locale, format, args }: FormatCall): number[
     checkTextSize(4 * (output.length + characters.length));
     for (const character of characters) output.push(character);
   };
-  for (const piece of parseFormat(memory, locale, text, args)) {
+  for (const piece of parseFormat(guest, locale, text, args)) {
     if (typeof piece === "string") add(codePoints(piece));
     else if (piece.letter === "n") storeCount(memory, piece, format, output.length);
     else if (!"cCsS".includes(piece.letter)) add(codePoints(formatField(memory, piece)));

@@ -24,7 +24,7 @@ import {
   SINGLE,
 } from "../format/parse-number.ts";
 import { named } from "../symbols.ts";
-import { checkTextSize, constantText, readText } from "../text.ts";
+import { constantText, readText, toByteString } from "../text.ts";
 
 /** The size of a `char` or a `wchar_t`. */
 type Unit = 1 | 4;
@@ -37,16 +37,20 @@ function convert<T>(
   parse: (text: string) => Parsed<T>,
 ): T {
   const { memory } = guest;
-  const codeAt = (address: Address): number =>
-    unit === 1 ? memory.u8(address) : Math.min(memory.u32(address), 0xff);
+  const codeAt = (address: Address): number => (unit === 1 ? memory.u8(address) : memory.i32(address));
   let start = text;
   while (isSpace(codeAt(start))) start += unit;
-  let token = "";
-  for (let at = start, previous: number | undefined; continuesNumber(previous, codeAt(at)); at += unit) {
-    previous = codeAt(at);
-    token += String.fromCharCode(previous);
-    checkTextSize(token.length);
+  let end = start;
+  for (
+    let previous: number | undefined, code = codeAt(end);
+    continuesNumber(previous, code);
+    code = codeAt(end)
+  ) {
+    previous = code;
+    end += unit;
   }
+  const bytes = memory.bytes(start, end - start);
+  const token = toByteString(unit === 1 ? bytes : bytes.filter((_byte, index) => index % unit === 0));
   const { value, length, outOfRange } = parse(token);
   if (outOfRange) fail(guest, "ERANGE");
   if (endAt !== 0) memory.setPointer(endAt, length === 0 ? text : start + length * unit);

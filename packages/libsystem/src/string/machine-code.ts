@@ -131,16 +131,26 @@ const LENGTH = [
 
 /** `strncmp`. */
 const COMPARE_TEXT = [
-  0x52800003, //       mov   w3, #0
-  0x52800004, //       mov   w4, #0
-  0xb40000e2, // next: cbz   x2, done
-  0xd1000442, //       sub   x2, x2, #1
-  0x38401403, //       ldrb  w3, [x0], #1
-  0x38401424, //       ldrb  w4, [x1], #1
-  0x7100007f, //       cmp   w3, #0
-  0x7a441060, //       ccmp  w3, w4, #0, ne
-  0x54ffff40, //       b.eq  next
-  0x4b040060, // done: sub   w0, w3, w4
+  0xd2800003, //       mov   x3, #0
+  0x52800006, //       mov   w6, #0
+  0xb4000122, //       cbz   x2, done
+  0x38636804, // next: ldrb  w4, [x0, x3]
+  0x38636825, //       ldrb  w5, [x1, x3]
+  0x4b050086, //       sub   w6, w4, w5
+  0x350000a6, //       cbnz  w6, done
+  0x34000084, //       cbz   w4, done
+  0x91000463, //       add   x3, x3, #1
+  0xcb030047, //       sub   x7, x2, x3
+  0xb5ffff27, //       cbnz  x7, next
+  0x2a0603e0, // done: mov   w0, w6
+  0xd65f03c0, //       ret
+];
+
+const COPY_TEXT = [
+  0xaa0003e3, //       mov   x3, x0
+  0x38401422, // next: ldrb  w2, [x1], #1
+  0x38001462, //       strb  w2, [x3], #1
+  0x35ffffc2, //       cbnz  w2, next
   0xd65f03c0, //       ret
 ];
 
@@ -191,5 +201,6 @@ export const stringMachineCode: Exports = {
     "strcmp strcoll strcoll_l _platform_strcmp",
     machineCode(0x92800002 /* mov x2, #-1 */, ...COMPARE_TEXT),
   ),
+  strcpy: machineCode(...COPY_TEXT),
   ...named("strchr index", machineCode(...FIND_CHARACTER)),
 };

@@ -125,7 +125,6 @@ const tokenPosition = staticBuffer(8);
 export const stringHeader: Exports = {
   strnlen: hostFunction([ptr, sizeT], sizeT, ({ memory }, text, limit) => lengthWithin(memory, text, limit)),
 
-  strcpy: hostFunction([ptr, ptr], ptr, (guest, to, from) => copyText(guest, to, from) && to),
   stpcpy: hostFunction([ptr, ptr], ptr, copyText),
   strncpy: hostFunction(
     [ptr, ptr, sizeT],
