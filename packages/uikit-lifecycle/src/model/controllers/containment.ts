@@ -27,7 +27,7 @@ import {
   tell,
 } from "../support/messages.ts";
 import { decodeItems, modelClass } from "../support/model-class.ts";
-import { objectList } from "../support/object-list.ts";
+import { type ObjectList, objectList } from "../support/object-list.ts";
 import { each } from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
 import {
@@ -68,14 +68,14 @@ function* addChild(guest: Guest, self: Address, child: Address): GuestTask {
   linkChild(guest, self, child);
 }
 
-export function* adoptChild(guest: Guest, self: Address, child: Address): GuestTask {
+function* adoptChild(guest: Guest, self: Address, child: Address): GuestTask {
   if (controller.parentViewController(guest, child) === self) return;
   yield* addChild(guest, self, child);
   yield* callBack(guest, child, "didMoveToParentViewController:", [id], none, self);
 }
 
 /** The controllers that a system container manages, in its own order. */
-export const managed = objectList();
+export const managed: ObjectList = objectList();
 
 /** Replaces what a system container manages. Their views change at its next layout. */
 export function* manage(guest: Guest, self: Address, controllers: readonly Address[]): GuestTask {

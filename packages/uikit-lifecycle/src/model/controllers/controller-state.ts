@@ -1,7 +1,7 @@
 import type { Address, Guest } from "@premain/phase/guest";
 import { edgeInsets, ZERO_INSETS } from "../graphics/geometry.ts";
 import { checkDepth } from "../support/limits.ts";
-import { objectList } from "../support/object-list.ts";
+import { type ObjectList, objectList } from "../support/object-list.ts";
 import { copied, integer, properties, readOnly, retained, value, weak } from "../support/properties.ts";
 
 /** The properties of `UIViewController` that other models read. */
@@ -24,8 +24,8 @@ export const controllerLinks = properties({
   presenting: weak(),
 });
 
-export const children = objectList();
-export const segueTemplates = objectList();
+export const children: ObjectList = objectList();
+export const segueTemplates: ObjectList = objectList();
 
 /** A controller and its parents, nearest first. */
 export function controllerLineage(guest: Guest, self: Address): Address[] {

@@ -15,7 +15,7 @@ import { device } from "../application/device.ts";
 import { keyedAccessors } from "../support/accessors.ts";
 import { tell } from "../support/messages.ts";
 import { decodeItems, modelClass } from "../support/model-class.ts";
-import { objectList } from "../support/object-list.ts";
+import { type ObjectList, objectList } from "../support/object-list.ts";
 import {
   copied,
   each,
@@ -30,7 +30,7 @@ import {
   weak,
 } from "../support/properties.ts";
 
-export const barItems = objectList();
+export const barItems: ObjectList = objectList();
 
 const bar = properties({
   delegate: weak(),

@@ -45,7 +45,7 @@ export function structOf<T>(type: CType<T>, numbers: readonly number[]): T {
   return type.read(new DataView(fields.buffer), 0);
 }
 
-export function fieldsOf<T>(type: CType<T>, value: T): number[] {
+function fieldsOf<T>(type: CType<T>, value: T): number[] {
   const fields = new Float64Array(type.size / 8);
   type.write(new DataView(fields.buffer), 0, value);
   return [...fields];
@@ -70,7 +70,7 @@ function format<T>(type: CType<T>, shape: string, value: T): string {
 }
 
 /** One group of methods or functions for each struct. */
-export function forEachStruct(
+function forEachStruct(
   make: (name: string, type: CType<unknown>, shape: string) => Methods,
 ): Record<string, HostFunction> {
   return Object.assign({}, ...STRUCTS.map((entry) => make(...entry)));

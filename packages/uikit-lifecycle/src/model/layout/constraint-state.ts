@@ -1,6 +1,6 @@
 import { type Address, foundation, type Guest, type GuestTask } from "@premain/phase/guest";
 import { identify, isKind, newObject } from "../support/messages.ts";
-import { objectList } from "../support/object-list.ts";
+import { type ObjectList, objectList } from "../support/object-list.ts";
 import {
   copied,
   flag,
@@ -46,8 +46,8 @@ export const constraint = properties({
 const links = properties({ container: weak() });
 
 /** The constraints that a view holds. */
-export const constraints = objectList();
-export const layoutGuides = objectList();
+export const constraints: ObjectList = objectList();
+export const layoutGuides: ObjectList = objectList();
 
 /** One side of a constraint: a view or a layout guide, and an attribute of it. */
 export type Term = readonly [item: Address, attribute: number];

@@ -18,7 +18,7 @@ import { screenBounds } from "../application/device.ts";
 import { isEmpty } from "../graphics/geometry.ts";
 import { checkLimit } from "../support/limits.ts";
 import { assume, callOptional, callRequired, completionOf, runBlock, tell } from "../support/messages.ts";
-import { properties, weak } from "../support/properties.ts";
+import { each, properties, weak } from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
 import { afterCommit, boundsOf, isConstrained, needLayout, place, view } from "../views/view-state.ts";
 import { indexPath, type Position, positionOf } from "./index-paths.ts";
@@ -27,7 +27,10 @@ import { recycle } from "./reuse.ts";
 export const CELL = "cell";
 
 /** What tables and collection views have in common. */
-export const list = properties({ dataSource: weak(), prefetchDataSource: weak() });
+export const list = properties({
+  dataSource: weak(),
+  ...each("prefetchDataSource dragDelegate dropDelegate", weak()),
+});
 
 /** A cell, or a header or another kind of view, that is on screen. */
 export interface Tile extends Position {

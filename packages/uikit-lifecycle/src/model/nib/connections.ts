@@ -13,7 +13,16 @@ import {
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
-import { appImplements, ask, classNameOf, isKind, raiseFinding, send, tell } from "../support/messages.ts";
+import {
+  appImplements,
+  ask,
+  assume,
+  classNameOf,
+  isKind,
+  raiseFinding,
+  send,
+  tell,
+} from "../support/messages.ts";
 import { type Instantiation, textField } from "./nib-decoder.ts";
 
 /** The classes that UIKit puts in place of a missing custom one, whose own outlets are all modelled. */
@@ -134,6 +143,10 @@ export function* setAttribute(guest: Guest, nib: Instantiation, pair: NibObject)
       yield* nib.objectFor(pair.fields.get("UIValue")),
       foundation(guest).string(key),
     );
+  assume(
+    guest,
+    `A nib sets the runtime attribute "${keyPath}", which ${classNameOf(guest, object)} is taken not to have.`,
+  );
   foundation(guest).log(
     `Failed to set (${keyPath}) user defined inspected property on (${classNameOf(guest, object)}): ${notCompliant(guest, owner, key)}`,
   );

@@ -25,7 +25,7 @@ import {
 } from "../graphics/geometry.ts";
 import { checkDepth, checkLimit } from "../support/limits.ts";
 import { callBack, classNameOf, identify } from "../support/messages.ts";
-import { objectList } from "../support/object-list.ts";
+import { type ObjectList, objectList } from "../support/object-list.ts";
 import { flag, properties, readOnly, retained, single, value, weak } from "../support/properties.ts";
 import { IDENTITY_MATRIX, toAffine, transform3D } from "./ca-transform.ts";
 
@@ -46,7 +46,7 @@ export const layer = properties({
   needsDisplay: readOnly(flag()),
 });
 
-export const sublayers = objectList();
+export const sublayers: ObjectList = objectList();
 const progress = properties({ isLayingOut: flag() });
 
 /** Apps rebuild their subviews in `layoutSubviews`, and that does not ask for layout again. */
@@ -106,7 +106,7 @@ export function* setFrame(guest: Guest, self: Address, given: Rect): GuestTask {
 }
 
 /** A layer and those above it, nearest first. */
-export function ancestry(guest: Guest, self: Address): Address[] {
+function ancestry(guest: Guest, self: Address): Address[] {
   const chain: Address[] = [];
   for (let current = self; current !== 0; current = layer.superlayer(guest, current))
     checkDepth(chain.push(current));

@@ -10,7 +10,7 @@ import { ZERO_RECT } from "../graphics/geometry.ts";
 import { frameOf, layer } from "../quartz/layer-tree.ts";
 import { checkDepth } from "../support/limits.ts";
 import { createWith, isKind, newObject, tell, tellValue } from "../support/messages.ts";
-import { objectList } from "../support/object-list.ts";
+import { type ObjectList, objectList } from "../support/object-list.ts";
 import { flag, integer, properties, readOnly, retained, weak } from "../support/properties.ts";
 
 export const Autoresizing = {
@@ -37,7 +37,7 @@ export const view = properties({
 });
 
 export const viewLinks = properties({ backingLayer: retained(), owningController: weak() });
-export const subviews = objectList();
+export const subviews: ObjectList = objectList();
 
 export function adoptLayer(guest: Guest, self: Address, backing: Address): Address {
   viewLinks.backingLayer.set(guest, self, backing);
