@@ -16,34 +16,35 @@ export interface Check {
   cover(start: number, end: number): boolean;
 }
 
+const NOTHING: readonly undefined[] = new Array(64).fill(undefined);
+
 /** What is known on every path to one point of a region. Vector registers are numbered from 32. */
 export class Knowledge {
   /** The type of the local that holds each register, if one does. */
-  held: (Type | undefined)[] = new Array(64).fill(undefined);
+  readonly held: (Type | undefined)[];
   /** The vector registers that are held as a scalar and are zero above it. */
-  zeroExtended = 0;
-  constants: (Value | undefined)[] = new Array(32).fill(undefined);
-  origins: (Origin | undefined)[] = new Array(32).fill(undefined);
-  checks: readonly Check[] = [];
+  zeroExtended: number;
+  readonly constants: (Value | undefined)[];
+  readonly origins: (Origin | undefined)[];
+  checks: readonly Check[];
   /** Nothing if they are only in memory. */
   flags: Flags | undefined;
-  flagsAreStored = true;
-  hasDefaultFpcr = false;
+  flagsAreStored: boolean;
+  hasDefaultFpcr: boolean;
   /** Instructions that have run but have not been taken from the fuel. */
-  unpaid = 0;
+  unpaid: number;
 
-  copy(): Knowledge {
-    const copy = new Knowledge();
-    copy.held = this.held.slice();
-    copy.zeroExtended = this.zeroExtended;
-    copy.constants = this.constants.slice();
-    copy.origins = this.origins.slice();
-    copy.checks = this.checks;
-    copy.flags = this.flags;
-    copy.flagsAreStored = this.flagsAreStored;
-    copy.hasDefaultFpcr = this.hasDefaultFpcr;
-    copy.unpaid = this.unpaid;
-    return copy;
+  /** A copy of `source`, or else nothing known. */
+  constructor(source?: Knowledge) {
+    this.held = (source?.held ?? NOTHING).slice();
+    this.zeroExtended = source?.zeroExtended ?? 0;
+    this.constants = (source?.constants ?? NOTHING).slice(0, 32);
+    this.origins = (source?.origins ?? NOTHING).slice(0, 32);
+    this.checks = source?.checks ?? [];
+    this.flags = source?.flags;
+    this.flagsAreStored = source?.flagsAreStored ?? true;
+    this.hasDefaultFpcr = source?.hasDefaultFpcr ?? false;
+    this.unpaid = source?.unpaid ?? 0;
   }
 
   /** Keeps only what also holds on another path. */

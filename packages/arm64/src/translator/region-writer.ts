@@ -83,7 +83,7 @@ export class RegionWriter {
   #writeNode(node: Node): void {
     const code = this.#code;
     const machine = this.#machine;
-    machine.registers.known = this.#arriving[node.order]?.copy() ?? new Knowledge();
+    machine.registers.known = new Knowledge(this.#arriving[node.order]);
     if (!this.#inTight[node.order]) machine.registers.relieve(node.liveX);
     machine.translate(node);
     if (this.#surroundings.tracesCalls) this.#record(node);
@@ -219,7 +219,7 @@ export class RegionWriter {
   #take(from: Node, edge: Edge): void {
     const { registers } = this.#machine;
     const before = registers.known;
-    registers.known = before.copy();
+    registers.known = new Knowledge(before);
     if (edge.via && edge.target) this.#jump(from, edge, edge.via, edge.target);
     else this.#leave(edge);
     registers.known = before;

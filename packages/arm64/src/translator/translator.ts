@@ -15,7 +15,7 @@ const BATCH_SIZE = 3000;
  * A region is translated again after one miss for each so many of its instructions,
  * which is about when the interpreter has spent as long as the translation will take.
  */
-const INSTRUCTIONS_PER_MISS = 3;
+const INSTRUCTIONS_PER_MISS = 5;
 const ROOT_ATTEMPTS = 8;
 
 /** Decides what to translate, and when. */
@@ -27,6 +27,7 @@ export class Translator {
   readonly #regions: Regions;
   /** The root of the function that each hot or translated block is in. */
   readonly #roots = new Map<number, number>();
+  readonly #waiting = new Set<number>();
 
   constructor(memory: Memory, interpreter: Exports) {
     this.#environment = { ...interpreter, memory };
@@ -53,27 +54,38 @@ export class Translator {
     const profile = this.#profile;
     profile.coolDown(offset);
     if (profile.instruction(offset)?.word === (HOST_CALL | 0)) profile.setSlot(offset, HOST_SLOT);
-    if (!this.#canStartAt(offset)) return;
+    // A module costs as much as a small function, so hot addresses wait together until one of them is hot again.
+    if (!this.#waiting.delete(offset)) {
+      this.#waiting.add(offset);
+      return;
+    }
+    const batch: Planned[] = [];
+    for (const hot of [offset, ...this.#waiting]) if (this.#canStartAt(hot)) this.#consider(hot, batch);
+    this.#waiting.clear();
+    this.#addWarmCallees(batch);
+    if (batch.length > 0) compile(batch, this.#regions, this.#environment, this.#tracesCalls);
+  }
 
+  /** Plans a translation of the function that `offset` is in, if one is due. */
+  #consider(offset: number, batch: Planned[]): void {
+    const profile = this.#profile;
     const root = profile.startsFunction(offset)
       ? offset
       : (this.#roots.get(offset) ?? this.#findRoot(offset));
     this.#roots.set(offset, root);
     const old = this.#regions.at(root);
+    if (batch.some(({ region }) => region === old)) return;
     if (old && ++old.misses * INSTRUCTIONS_PER_MISS < old.size) return;
-    profile.collectJumps();
-    let extraEntries = old?.extraEntries ?? [];
-    let graph = this.#discover(root, extraEntries);
-    if (!covers(graph, offset)) {
-      this.#roots.set(offset, offset);
-      return;
-    }
-    if (graph.size === old?.size) {
+    if (batch.length === 0) profile.collectJumps();
+    const extraEntries = old?.extraEntries ?? [];
+    const graph = this.#discover(root, extraEntries);
+    if (!covers(graph, offset)) this.#roots.set(offset, offset);
+    else if (graph.size !== old?.size) batch.push(this.#plan(graph, extraEntries));
+    else {
       // Nothing new has run, so the interpreter keeps coming here for want of a way back in.
-      extraEntries = [...extraEntries, offset];
-      graph = this.#discover(root, extraEntries);
+      const entries = [...extraEntries, offset];
+      batch.push(this.#plan(this.#discover(root, entries), entries));
     }
-    compile(this.#planBatch(graph, extraEntries), this.#regions, this.#environment, this.#tracesCalls);
   }
 
   get #tracesCalls(): boolean {
@@ -107,19 +119,15 @@ export class Translator {
     return offset;
   }
 
-  /** A function, and the warm ones that it calls. */
-  #planBatch(first: Graph, extraEntries: readonly number[]): Planned[] {
-    const batch = [this.#plan(first, extraEntries)];
-    let size = first.size;
+  #addWarmCallees(batch: Planned[]): void {
+    let size = 0;
     for (const { graph } of batch) {
+      size += graph.size;
       for (const callee of calleesOf(graph)) {
-        if (size >= BATCH_SIZE || !this.#profile.isWarm(callee) || !this.#canStartAt(callee)) continue;
-        const planned = this.#plan(this.#discover(callee), []);
-        size += planned.graph.size;
-        batch.push(planned);
+        const isDue = this.#profile.isWarm(callee) && this.#canStartAt(callee) && !this.#regions.at(callee);
+        if (isDue && size < BATCH_SIZE) batch.push(this.#plan(this.#discover(callee), []));
       }
     }
-    return batch;
   }
 
   #plan(graph: Graph, extraEntries: readonly number[]): Planned {

@@ -194,11 +194,11 @@ export class Code {
     for (let index = 0; index < bytes.length; index++) this.#bytes.push(bytes[index]);
   }
 
-  /** The finished body. Control must not reach its end. */
-  finish(): number[] {
+  /** The parts of the finished body. Control must not reach its end. */
+  finish(): number[][] {
     const locals = pushUnsigned([], this.#localTypes.length);
     for (const type of this.#localTypes) locals.push(1, TYPE_CODES[type]);
-    return locals.concat(this.#bytes, 0x00, 0x0b);
+    return [locals, this.#bytes, [0x00, 0x0b]];
   }
 
   #choose({ type, operands: [condition, whenTrue, whenFalse] }: Value): void {

@@ -5,7 +5,7 @@ export const TYPE_CODES: Record<Type, number> = { i32: 0x7f, i64: 0x7e, f32: 0x7
 export function pushUnsigned(bytes: number[], value: number): number[] {
   let rest = value;
   for (; rest > 0x7f; rest >>>= 7) bytes.push((rest & 0x7f) | 0x80);
-  bytes.push(rest);
+  bytes.push(rest | 0);
   return bytes;
 }
 

@@ -43,7 +43,7 @@ export class ModuleBuilder implements Linker {
   define(callee: Callee, write: (code: Code) => void): void {
     const code = new Code(callee, this);
     write(code);
-    this.#bodies[this.functionIndex(callee) - this.#importCount] = sized(code.finish());
+    this.#bodies[this.functionIndex(callee) - this.#importCount] = sized(...code.finish());
   }
 
   export(callee: Callee): void {
@@ -92,8 +92,12 @@ export class ModuleBuilder implements Linker {
   }
 }
 
+function totalLength(parts: readonly Bytes[]): number {
+  return parts.reduce((total, part) => total + part.length, 0);
+}
+
 function join(parts: readonly Bytes[]): Uint8Array<ArrayBuffer> {
-  const joined = new Uint8Array(parts.reduce((total, part) => total + part.length, 0));
+  const joined = new Uint8Array(totalLength(parts));
   let position = 0;
   for (const part of parts) {
     joined.set(part, position);
@@ -102,8 +106,8 @@ function join(parts: readonly Bytes[]): Uint8Array<ArrayBuffer> {
   return joined;
 }
 
-function sized(bytes: Bytes): Bytes {
-  return join([pushUnsigned([], bytes.length), bytes]);
+function sized(...parts: Bytes[]): Bytes {
+  return join([pushUnsigned([], totalLength(parts)), ...parts]);
 }
 
 function list(items: readonly Bytes[]): Bytes {
