@@ -101,8 +101,8 @@ export class Cpu {
   }
 
   /**
-   * Loads the translator. From then on, code is translated once it has been reached more than `threshold` times,
-   * from 1 to 30,000. Only speed changes.
+   * Loads the translator. From then on, code is translated after it has been reached `threshold` to twice `threshold` times,
+   * where that is from 1 to 30,000. Only speed changes.
    */
   async enableTranslation({ threshold = DEFAULT_THRESHOLD }: { threshold?: number } = {}): Promise<void> {
     if (!(threshold >= 1 && threshold <= 30_000))

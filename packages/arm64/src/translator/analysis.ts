@@ -6,7 +6,8 @@ import type { Loop } from "./structure.ts";
 /** About as many values as V8 can keep in an x86-64's registers across a loop. */
 const GENERAL_IN_LOOP = 8;
 const VECTORS_IN_LOOP = 12;
-const TIGHT = 150;
+/** In instructions. Larger loops, and those with calls, hold no registers: V8 would only copy them to its own stack. */
+const LARGEST_TIGHT_LOOP = 150;
 
 export function isBackEdge(from: Node, { via }: Edge): boolean {
   return via !== undefined && via.order <= from.order;
@@ -72,6 +73,7 @@ export interface LoopPlan {
   readonly held: readonly [register: number, type: Type][];
   readonly writesX: number;
   readonly makesCalls: boolean;
+  readonly isTight: boolean;
 }
 
 export function planLoop({ nodes }: Loop): LoopPlan {
@@ -99,14 +101,16 @@ export function planLoop({ nodes }: Loop): LoopPlan {
     return used.sort((a, b) => score(b) - score(a)).slice(0, count);
   };
   const makesCalls = nodes.some(({ ending }) => ending === "call");
-  // Otherwise V8 would only copy them from the guest's state to its own stack.
+
   const isTight =
-    !makesCalls && nodes.reduce((size, { instructions }) => size + instructions.length, 0) <= TIGHT;
+    !makesCalls &&
+    nodes.reduce((size, { instructions }) => size + instructions.length, 0) <= LARGEST_TIGHT_LOOP;
   const held = isTight ? [...best(0, writesX, GENERAL_IN_LOOP), ...best(32, writesV, VECTORS_IN_LOOP)] : [];
   return {
     held: held.map((register) => [register, types[register] ?? "v128"]),
     writesX,
     makesCalls,
+    isTight,
   };
 }
 

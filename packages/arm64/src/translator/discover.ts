@@ -60,6 +60,7 @@ class Discovery {
     const owner = owners.get(offset - this.#root);
     if (owner?.offset === offset) return owner;
     const node = new Node(offset, returnTo, owner?.ending ?? "interpret");
+    node.isWarm = this.#profile.isWarm(offset);
     this.#nodes.push(node);
     owners.set(offset - this.#root, node);
     if (!owner) {

@@ -18,6 +18,7 @@ export class Node {
   edges: Edge[] = [];
   /** Where the call or tail call that ends it goes: always if it is direct, and otherwise probably. */
   callee: number | undefined;
+  isWarm = false;
   /** The position in the structured order. */
   order = 0;
   predecessors = 0;

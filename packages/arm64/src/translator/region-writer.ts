@@ -36,7 +36,7 @@ export class RegionWriter {
   /** By the order of each node. */
   readonly #labels: Label[] = [];
   readonly #arriving: (Knowledge | undefined)[] = [];
-  readonly #inTight: boolean[] = [];
+
   readonly #plans: (LoopPlan | undefined)[] = [];
 
   constructor(code: Code, graph: Graph, entry: Node, surroundings: Surroundings) {
@@ -59,7 +59,7 @@ export class RegionWriter {
     return this.#machine.registers.known;
   }
 
-  #writeItems(items: readonly Item[]): void {
+  #writeItems(items: readonly Item[], isTightLoop = false): void {
     const code = this.#code;
     for (const item of items.slice(1).reverse()) {
       this.#labels[headOf(item).order] = code.open("block");
@@ -68,29 +68,28 @@ export class RegionWriter {
     for (const [index, item] of items.entries()) {
       if (index > 0) code.close();
       const { order } = headOf(item);
-      if (item instanceof Node) this.#writeNode(item);
+      if (item instanceof Node) this.#writeNode(item, isTightLoop);
       else {
         const plan = this.#plans[order];
         if (plan) this.#arriving[order]?.enterLoop(plan);
-        for (const node of item.nodes) this.#inTight[node.order] = (plan?.held.length ?? 0) > 0;
+
         this.#labels[order] = code.open("loop");
-        this.#writeItems(item.items);
+        this.#writeItems(item.items, plan?.isTight);
         code.close();
       }
     }
   }
 
-  #writeNode(node: Node): void {
+  #writeNode(node: Node, isInTightLoop: boolean): void {
     const code = this.#code;
     const machine = this.#machine;
     machine.registers.known = new Knowledge(this.#arriving[node.order]);
-    if (!this.#inTight[node.order]) machine.registers.relieve(node.liveX);
+    if (!isInTightLoop) machine.registers.relieve(node.liveX);
     machine.translate(node);
     if (this.#surroundings.tracesCalls) this.#record(node);
     switch (node.ending) {
       case "conditional":
-        code.when(unlikely(this.#condition(node)), () => this.#take(node, node.edges[0]));
-        this.#take(node, node.edges[1]);
+        this.#writeConditional(node);
         break;
       case "next":
         this.#take(node, node.edges[0]);
@@ -122,9 +121,16 @@ export class RegionWriter {
     code.releaseTemporaries();
   }
 
-  #condition({ directTarget, edges }: Node): Value {
+  #writeConditional(node: Node): void {
     const { condition, target } = this.#machine;
-    return directTarget === undefined ? target.ne(WINDOW_BASE + edges[1].offset) : condition;
+    const [taken, other] = node.edges;
+    const isTaken = node.directTarget === undefined ? target.ne(WINDOW_BASE + other.offset) : condition;
+    // Unless the profile says otherwise, the compiler's guess is that the branch is not taken.
+    const isLikely = taken.target?.isWarm && !other.target?.isWarm;
+    this.#code.when(unlikely(isLikely ? isTaken.isZero() : isTaken), () =>
+      this.#take(node, isLikely ? other : taken),
+    );
+    this.#take(node, isLikely ? taken : other);
   }
 
   #writeEntry(node: Node): void {
