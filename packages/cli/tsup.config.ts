@@ -3,6 +3,7 @@ import { deferXml } from "../app-bundle/defer-xml.ts";
 import { precomputeInterpreter } from "../arm64/precompute-interpreter.ts";
 import { copyDemangler } from "../macho-parser/copy-demangler.ts";
 import { inlinePage } from "../profiler/inline-page.ts";
+import { deferChildProcess } from "./build/defer-child-process.ts";
 import { finishBundle } from "./build/finish.ts";
 
 const common: Options = { format: "cjs", target: "node20", tsconfig: "../../tsconfig.json" };
@@ -20,7 +21,8 @@ export default defineConfig([
     treeshake: true,
     shims: true,
     metafile: true,
-    esbuildPlugins: [precomputeInterpreter, deferXml, copyDemangler, inlinePage],
+    minifyWhitespace: true,
+    esbuildPlugins: [precomputeInterpreter, deferXml, deferChildProcess, copyDemangler, inlinePage],
     onSuccess: finishBundle,
   },
 ]);

@@ -12,6 +12,7 @@ const TYPICAL_COMMANDS = [
   ["run", fixturePath("spine/hello-opcodes")],
   ["run", fixturePath("uikit/Sample.app")],
   ["check", fixturePath("uikit/Sample.app")],
+  ["profile", fixturePath("uikit/Sample.app")],
   ["inspect", "--fixups", "--deps", fixturePath("spine/hello-fat")],
 ];
 
@@ -28,7 +29,7 @@ function requireChunks(): void {
     writeFileSync(
       path,
       readFileSync(path, "utf8").replace(
-        /\bimport\(('[^']+')\)/g,
+        /\bimport\((['"][\w./:-]+['"])\)/g,
         "Promise.resolve().then(() => require($1))",
       ),
     );
