@@ -316,6 +316,16 @@ importers:
         specifier: ^1.66.1
         version: 1.66.1
 
+  packages/swift:
+    dependencies:
+      '@premain/phase':
+        specifier: workspace:^
+        version: link:../phase
+    devDependencies:
+      fast-check:
+        specifier: ^4.11.1
+        version: 4.11.1
+
   packages/uikit-lifecycle:
     dependencies:
       '@premain/app-bundle':
