@@ -29,6 +29,7 @@ test("autoresizing, subview order, transforms and CGGeometry", async () => {
     "autoresized {{45, 20}, {20, 20}}",
     "order 4231 layer 1",
     "scaled {{10, 0}, {40, 60}} {20, 15}",
+    "hit 1 3",
     "layer 0.25 CAGradientLayer",
     "divided {{7, 0}, {3, 10}} {{0, 0}, {7, 10}}",
     "null 1 1",

@@ -189,6 +189,8 @@ const uiScreen = modelClass("UIScreen", "NSObject", {
     ),
     "-currentMode": singleton("UIScreenMode"),
     "-maximumFramesPerSecond": constant(long, 60),
+    "-mirroredScreen": constant(id, 0),
+    ...each("-coordinateSpace -fixedCoordinateSpace", mainScreenGetter),
     "-isCaptured": constant(bool, false),
     "-traitCollection": traitCollectionGetter,
   }),

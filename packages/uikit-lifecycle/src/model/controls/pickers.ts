@@ -38,6 +38,40 @@ const rowCount = (guest: Guest, self: Address, component: number): GuestTask<num
     component,
   );
 
+/** A view takes precedence over an attributed title, and that over a plain one. */
+function* askForRow(guest: Guest, self: Address, row: number, component: number): GuestTask {
+  const delegate = picker.delegate(guest, self);
+  if (
+    yield* callOptional(
+      guest,
+      delegate,
+      "pickerView:viewForRow:forComponent:reusingView:",
+      [id, long, long, id],
+      id,
+      self,
+      row,
+      component,
+      0,
+    )
+  )
+    return;
+  for (const title of ["attributedTitle", "title"]) {
+    if (
+      yield* callOptional(
+        guest,
+        delegate,
+        `pickerView:${title}ForRow:forComponent:`,
+        [id, long, long],
+        id,
+        self,
+        row,
+        component,
+      )
+    )
+      return;
+  }
+}
+
 const uiPickerView = modelClass("UIPickerView", "UIView", {
   properties: picker,
   methods: () => ({
@@ -62,16 +96,7 @@ const uiPickerView = modelClass("UIPickerView", "UIView", {
         const selected = selectedRows(guest, self).get(component) ?? 0;
         const end = Math.min(yield* rowCount(guest, self, component), selected + ROWS_AROUND + 1);
         for (let row = Math.max(0, selected - ROWS_AROUND); row < end; row++)
-          yield* callOptional(
-            guest,
-            picker.delegate(guest, self),
-            "pickerView:titleForRow:forComponent:",
-            [id, long, long],
-            id,
-            self,
-            row,
-            component,
-          );
+          yield* askForRow(guest, self, row, component);
       }
     }),
   }),

@@ -189,7 +189,13 @@ export const valueControlClasses: readonly ClassModel[] = [
       ...range(real, 100, ["UIMinimumValue", "UIMaximumValue"]),
       ...properties({ stepValue: real(1), wraps: flag(), ...each("isContinuous autorepeat", flag(true)) }),
     },
-    methods: () => naturalSize("UIStepper", { width: 94, height: 32 }),
+    methods: () => ({
+      ...naturalSize("UIStepper", { width: 94, height: 32 }),
+      ...keyedAccessors("backgroundImageForState:", retained(), true),
+      ...keyedAccessors("incrementImageForState:", retained(), true),
+      ...keyedAccessors("decrementImageForState:", retained(), true),
+      ...keyedAccessors("dividerImageForLeftSegmentState:rightSegmentState:", retained()),
+    }),
   }),
   modelClass("UIPageControl", "UIControl", {
     properties: properties({

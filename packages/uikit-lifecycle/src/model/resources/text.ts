@@ -18,7 +18,7 @@ import {
   stringConstants,
 } from "@premain/phase/guest";
 import { ZERO_POINT, ZERO_RECT, ZERO_SIZE } from "../graphics/geometry.ts";
-import { ask, assume, newObject, noEffect, send } from "../support/messages.ts";
+import { ask, assume, create, newObject, noEffect, send } from "../support/messages.ts";
 import { category, modelClass } from "../support/model-class.ts";
 import {
   copied,
@@ -36,6 +36,7 @@ import {
 import { font, LINE_HEIGHT } from "./ui-font.ts";
 
 const CHARACTER_WIDTH = 0.5;
+const ATTACHMENT_CHARACTER = "\ufffc";
 const FONT_ATTRIBUTE = "NSFont";
 
 /** No fonts are loaded, so this is an estimate. A width of 0 does not wrap, and 0 lines is no limit. */
@@ -132,6 +133,16 @@ export const textClasses: readonly ClassModel[] = [
     ),
   })),
   category("NSAttributedString", "UIStringDrawing", () => ({
+    "+attributedStringWithAttachment:": method([id], id, function* (guest, cls, attachment) {
+      const attributes = yield* foundation(guest).dictionary([[ATTRIBUTE_NAMES.Attachment, attachment]]);
+      return yield* create(
+        guest,
+        cls,
+        "initWithString:attributes:",
+        foundation(guest).string(ATTACHMENT_CHARACTER),
+        attributes,
+      );
+    }),
     "-size": method([], cgSize, measureAttributed),
     "-boundingRectWithSize:options:context:": method(
       [cgSize, long, id],

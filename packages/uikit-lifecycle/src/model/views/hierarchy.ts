@@ -44,14 +44,28 @@ function* unlink(guest: Guest, self: Address): GuestTask {
   detachLayer(guest, layerOf(guest, self));
 }
 
+/** Where a subview's layer goes. A view's layer can also have sublayers that belong to no view. */
+function layerIndex(
+  guest: Guest,
+  parent: Address,
+  self: Address,
+  index: number | undefined,
+): number | undefined {
+  const above =
+    index === undefined ? undefined : subviews(guest, parent).filter((sibling) => sibling !== self)[index];
+  if (above === undefined) return undefined;
+  return sublayers(guest, layerOf(guest, parent))
+    .filter((other) => other !== layerOf(guest, self))
+    .indexOf(layerOf(guest, above));
+}
+
 function* link(guest: Guest, parent: Address, self: Address, index?: number): GuestTask {
-  const above = subviews(guest, parent).filter((sibling) => sibling !== self)[index ?? -1];
-  const otherLayers =
-    above === undefined
-      ? []
-      : sublayers(guest, layerOf(guest, parent)).filter((other) => other !== layerOf(guest, self));
-  const layerIndex = above === undefined ? undefined : otherLayers.indexOf(layerOf(guest, above));
-  yield* attachLayer(guest, layerOf(guest, parent), layerOf(guest, self), layerIndex);
+  yield* attachLayer(
+    guest,
+    layerOf(guest, parent),
+    layerOf(guest, self),
+    layerIndex(guest, parent, self, index),
+  );
   subviews.insert(guest, parent, self, index);
   view.superview.set(guest, self, parent);
 }

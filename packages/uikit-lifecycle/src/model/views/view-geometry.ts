@@ -10,6 +10,7 @@ import {
   type Methods,
   method,
   none,
+  type Point,
   type Rect,
   type Size,
 } from "@premain/phase/guest";
@@ -27,11 +28,12 @@ import {
   minY,
   rect,
   sameSize,
+  transformPoint,
   ZERO_INSETS,
 } from "../graphics/geometry.ts";
 import { conversionMethods } from "../quartz/ca-layer.ts";
 import { fromAffine, toAffine } from "../quartz/ca-transform.ts";
-import { layer, setBounds, setFrame, setPosition } from "../quartz/layer-tree.ts";
+import { conversion, layer, setBounds, setFrame, setPosition } from "../quartz/layer-tree.ts";
 import { send } from "../support/messages.ts";
 import {
   Autoresizing,
@@ -111,6 +113,20 @@ export function safeAreaInsets(guest: Guest, self: Address): Insets {
   return insets;
 }
 
+/** The deepest and frontmost view at a point that could take a touch. */
+function* hitTest(guest: Guest, self: Address, point: Point, event: Address): GuestTask<Address> {
+  const backing = layerOf(guest, self);
+  if (layer.isHidden(guest, backing) || layer.opacity(guest, backing) < 0.01) return 0;
+  if (!(yield* send(guest, self, "isUserInteractionEnabled", [], bool))) return 0;
+  if (!(yield* send(guest, self, "pointInside:withEvent:", [cgPoint, id], bool, point, event))) return 0;
+  for (const child of subviews.snapshot(guest, self).reverse()) {
+    const inChild = transformPoint(point, conversion(guest, backing, layerOf(guest, child)));
+    const hit = yield* send(guest, child, "hitTest:withEvent:", [cgPoint, id], id, inChild, event);
+    if (hit !== 0) return hit;
+  }
+  return self;
+}
+
 export const viewGeometryMethods = (): Methods => ({
   "-frame": method([], cgRect, viewFrame),
   "-setFrame:": method([cgRect], none, function* (guest, self, frame) {
@@ -143,6 +159,7 @@ export const viewGeometryMethods = (): Methods => ({
       size: yield* send(guest, self, "sizeThatFits:", [cgSize], cgSize, size),
     });
   }),
+  "-hitTest:withEvent:": method([cgPoint, id], id, hitTest),
   "-pointInside:withEvent:": method([cgPoint, id], bool, (guest, self, point) =>
     containsPoint(boundsOf(guest, self), point),
   ),
