@@ -1,10 +1,8 @@
 // What the C library's commonest calls cost, against musl under QEMU on the same source, and what they allocate on the host.
 import { execFileSync } from "node:child_process";
-import { GCProfiler, getHeapStatistics } from "node:v8";
-import { compose } from "@premain/composer";
 import { Builder } from "../fixtures/tools/builder.ts";
 import { toolchainPath } from "../fixtures/tools/compiler.ts";
-import { inScratch } from "./support/measure.ts";
+import { type Figures, inScratch, medians, PREMAIN } from "./support/measure.ts";
 
 /** Each statement, and how often it runs. */
 const CALLS: Record<string, number> = {
@@ -34,35 +32,36 @@ int main(int argc, char **argv) {
   for (int i = 0, count = atoi(argv[1]); i < count; i++) ${statement};
 }`;
 
-/** The processor time in nanoseconds, and the bytes that the JavaScript heap allocated. */
-async function underPremain(program: string, count: number): Promise<[time: number, bytes: number]> {
-  const profiler = new GCProfiler();
-  profiler.start();
-  const [start, usedAtStart] = [process.cpuUsage(), getHeapStatistics().used_heap_size];
-  const { exitCode } = await compose().run(program, { pipeline: "dyld2", args: [String(count)] });
-  if (exitCode !== 0) throw new Error(`${program} ended with status ${exitCode}`);
-  const { user, system } = process.cpuUsage(start);
-  const collected = profiler
-    .stop()
-    .statistics.reduce(
-      (sum, { beforeGC, afterGC }) =>
-        sum + beforeGC.heapStatistics.usedHeapSize - afterGC.heapStatistics.usedHeapSize,
-      0,
-    );
-  return [(user + system) * 1000, getHeapStatistics().used_heap_size - usedAtStart + collected];
+/** Loaded before the command. It prints how many bytes the JavaScript heap allocated. */
+const COUNT_ALLOCATIONS = `
+const v8 = require("node:v8");
+const profiler = new v8.GCProfiler();
+profiler.start();
+process.on("exit", () => {
+  const freed = ({ beforeGC, afterGC }) => beforeGC.heapStatistics.usedHeapSize - afterGC.heapStatistics.usedHeapSize;
+  console.log(profiler.stop().statistics.reduce((sum, each) => sum + freed(each), v8.getHeapStatistics().used_heap_size));
+});`;
+
+/** The number that a command prints, and its processor time in nanoseconds. */
+function measure(...command: string[]): Figures {
+  const script = 'TIMEFORMAT="%3U %3S"; { time "$@"; } 2>&1';
+  const output = execFileSync("bash", ["-c", script, "bash", ...command], { encoding: "utf8" });
+  const [system, user, bytes = 0] = output.trim().split(/\s+/).map(Number).reverse();
+  return { time: (user + system) * 1e9, bytes };
 }
 
-/** The processor time in nanoseconds. */
-function underQemu(program: string, count: number): number {
-  const script = `TIMEFORMAT="%3U %3S"; { time qemu-aarch64 "$0" ${count}; } 2>&1`;
-  const [user, system] = execFileSync("bash", ["-c", script, program], { encoding: "utf8" })
-    .split(" ")
-    .map(Number);
-  return (user + system) * 1e9;
+/** The difference between a long run and a short one leaves out the launch and the warming up. */
+function perCall(count: number, ...command: string[]): Figures {
+  const [short, long] = medians(
+    [0.1, 1.1].map((share) => () => measure(...command, (count * share).toFixed())),
+    3,
+  );
+  return { time: (long.time - short.time) / count, bytes: (long.bytes - short.bytes) / count };
 }
 
-await inScratch(async (folder) => {
+await inScratch((folder) => {
   const build = new Builder(folder, folder);
+  build.write("count.cjs", COUNT_ALLOCATIONS);
   const rows: Record<string, Record<string, number>> = {};
   for (const [statement, count] of Object.entries(CALLS)) {
     const [mac, linux] = [build.path("mac"), build.path("linux")];
@@ -79,11 +78,9 @@ await inScratch(async (folder) => {
       linux,
     ]);
 
-    // The difference between a long run and a short one leaves out the launch and the warming up.
-    await underPremain(mac, count / 10);
-    const [short, long] = [await underPremain(mac, count / 10), await underPremain(mac, count * 1.1)];
-    const [time, bytes] = long.map((figure, index) => (figure - short[index]) / count);
-    const peer = (underQemu(linux, count * 1.1) - underQemu(linux, count / 10)) / count;
+    const premain = [process.execPath, "-r", build.path("count.cjs"), PREMAIN, "run", "--pipeline", "dyld2"];
+    const { time, bytes } = perCall(count, ...premain, mac);
+    const peer = perCall(count, "qemu-aarch64", linux).time;
     rows[statement] = {
       "premain, ns": Math.round(time),
       "QEMU, ns": Math.round(peer),

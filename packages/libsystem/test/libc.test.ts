@@ -1,4 +1,4 @@
-import { createCipheriv, createHash, createHmac } from "node:crypto";
+import { createCipheriv, createHash, createHmac, pbkdf2Sync } from "node:crypto";
 import { crc32, deflateSync, gzipSync, inflateSync } from "node:zlib";
 import type { LaunchEvent } from "@premain/phase";
 import { describe, expect, test } from "vitest";
@@ -41,6 +41,7 @@ test("CommonCrypto agrees with Node, and a copied context forks a digest", async
     digest("sha256", sample.subarray(0, sample.length / 2)),
     ...["md5", "sha1", "sha512"].map((name) => digest(name)),
     createHmac("sha384", sample).update("message").digest("hex"),
+    pbkdf2Sync("password", sample.subarray(0, 16), 100, 40, "sha256").toString("hex"),
   ]);
 });
 

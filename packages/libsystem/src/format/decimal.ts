@@ -5,7 +5,7 @@
 const MOST_DIGITS = 1100;
 
 /** A finite, non-negative value as `mantissa * 2 ** exponent`. */
-export function decompose(value: number): { mantissa: bigint; exponent: number } {
+function decompose(value: number): { mantissa: bigint; exponent: number } {
   const [bits] = new BigUint64Array(Float64Array.of(value).buffer);
   const biased = Number(bits >> 52n);
   const fraction = BigInt.asUintN(52, bits);

@@ -49,6 +49,12 @@ export function power(base: number, exponent: number): number {
   return isWhole && base !== 0 && Number.isFinite(base) ? wholePower(base, exponent) : base ** exponent;
 }
 
+/** `Math.hypot` scales its arguments, and so misses even whole results. It is needed only near the ends of the range. */
+export function hypot(x: number, y: number): number {
+  const squares = x * x + y * y;
+  return squares > 1e-290 && squares < Infinity ? Math.sqrt(squares) : Math.hypot(x, y);
+}
+
 /** IEEE's remainder, and the low bits of the quotient with its sign. */
 export function remainder(x: number, y: number): { remainder: number; quotient: number } {
   const divisor = Math.abs(y);

@@ -7,7 +7,7 @@ import {
   struct,
   unmodelled,
 } from "@premain/phase/guest";
-import { withSignOf } from "./algorithms.ts";
+import { hypot, withSignOf } from "./algorithms.ts";
 import { inEachPrecision } from "./precision.ts";
 
 type Complex = { re: number; im: number };
@@ -61,7 +61,7 @@ const overI = ({ re, im }: Complex): Complex => ({ re: im, im: -re });
 const plus = (offset: number, { re, im }: Complex): Complex => ({ re: re + offset, im });
 
 const exp = ({ re, im }: Complex): Complex => scaled({ re: Math.cos(im), im: Math.sin(im) }, Math.exp(re));
-const log = ({ re, im }: Complex): Complex => ({ re: Math.log(Math.hypot(re, im)), im: Math.atan2(im, re) });
+const log = ({ re, im }: Complex): Complex => ({ re: Math.log(hypot(re, im)), im: Math.atan2(im, re) });
 const sinh = ({ re, im }: Complex): Complex => ({
   re: Math.sinh(re) * Math.cos(im),
   im: Math.cosh(re) * Math.sin(im),
@@ -80,7 +80,7 @@ function tanh({ re, im }: Complex): Complex {
 }
 
 function sqrt({ re, im }: Complex): Complex {
-  const larger = Math.sqrt(Math.abs(re) / 2 + Math.hypot(re / 2, im / 2));
+  const larger = Math.sqrt(Math.abs(re) / 2 + hypot(re / 2, im / 2));
   const smaller = larger && Math.abs(im) / (2 * larger);
   return re >= 0 ? { re: larger, im: withSignOf(smaller, im) } : { re: smaller, im: withSignOf(larger, im) };
 }
@@ -151,7 +151,7 @@ export const complexHeader = (): Exports =>
   Object.assign(
     measure("creal", ({ re }) => re),
     measure("cimag", ({ im }) => im),
-    measure("cabs", ({ re, im }) => Math.hypot(re, im)),
+    measure("cabs", ({ re, im }) => hypot(re, im)),
     measure("carg", (z) => log(z).im),
     unary("conj", conjugate),
     unary("cproj", (z) => (isInfinite(z) ? { re: Infinity, im: withSignOf(0, z.im) } : z)),

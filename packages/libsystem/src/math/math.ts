@@ -16,7 +16,16 @@ import {
 } from "@premain/phase/guest";
 import { DOUBLE, type FloatFormat, SINGLE, scaleByPowerOfTwo } from "../format/parse-number.ts";
 import { lazyModule, named } from "../symbols.ts";
-import { exponentOf, isNegative, nextAfter, power, remainder, sinCosPi, withSignOf } from "./algorithms.ts";
+import {
+  exponentOf,
+  hypot,
+  isNegative,
+  nextAfter,
+  power,
+  remainder,
+  sinCosPi,
+  withSignOf,
+} from "./algorithms.ts";
 import { inEachPrecision } from "./precision.ts";
 
 const isOrdinary = (x: number): boolean => x !== 0 && Number.isFinite(x);
@@ -58,7 +67,7 @@ const UNARY: Record<string, (x: number) => number> = {
 
 const BINARY: Record<string, (x: number, y: number, format: FloatFormat) => number> = {
   atan2: (y, x) => Math.atan2(y, x),
-  hypot: (x, y) => Math.hypot(x, y),
+  hypot,
   pow: power,
   fmod: (x, y) => x % y,
   remainder: (x, y) => remainder(x, y).remainder,

@@ -19,7 +19,10 @@ export function allocate(guest: Guest, size: number, alignment?: number): Addres
 
 export function allocateZeroed(guest: Guest, count: number, size: number): Address {
   const block = allocate(guest, count * size);
-  if (block !== 0) guest.memory.fill(block, 0, count * size);
+  if (block === 0) return 0;
+  // Pages that nothing has touched are zero, and a large array may never need most of them.
+  const isFresh = count * size > PAGE_SIZE && guest.memory.pageUse(block, count * size).touched === 0;
+  if (!isFresh) guest.memory.fill(block, 0, count * size);
   return block;
 }
 

@@ -12,12 +12,12 @@ import {
 } from "@premain/phase/guest";
 import { limitReached, named } from "../symbols.ts";
 
-export type Comparator = (a: Address, b: Address) => GuestTask<number>;
+type Comparator = (a: Address, b: Address) => GuestTask<number>;
 
 const MOST_ELEMENTS = 2 ** 27;
 const TWO_POINTERS = [ptr, ptr] as const;
 
-export function functionComparator(guest: Guest, compare: Address): Comparator {
+function functionComparator(guest: Guest, compare: Address): Comparator {
   return (a, b) => guest.call(compare, TWO_POINTERS, int, a, b);
 }
 
