@@ -1,4 +1,6 @@
-import { type Address, ProcessEnd, Signal } from "@premain/phase/guest";
+import type { Stop } from "@premain/arm64";
+import { type Address, int, ProcessEnd, Signal } from "@premain/phase/guest";
+import type { CpuRegisters } from "./registers.ts";
 
 export type Access = "read" | "write" | "execute";
 
@@ -17,4 +19,34 @@ export function badAccess(access: Access, address: Address, region: string | und
 
 export function limitReached(message: string): ProcessEnd {
   return new ProcessEnd({ outcome: "limit", message });
+}
+
+export function illegalInstruction(name: string): ProcessEnd {
+  return new ProcessEnd({
+    outcome: "faulted",
+    signal: Signal.SIGILL,
+    message: `EXC_BAD_INSTRUCTION (SIGILL): ${name}`,
+  });
+}
+
+/** What ends the process when the CPU stops at an instruction that it will not run. */
+export function refusedInstruction(
+  stop: Exclude<Stop, { reason: "host" | "budget" | "fault" }>,
+  registers: CpuRegisters,
+): ProcessEnd {
+  if (stop.reason === "breakpoint") {
+    return new ProcessEnd({
+      outcome: "aborted",
+      signal: Signal.SIGTRAP,
+      message: `EXC_BREAKPOINT (SIGTRAP): brk #${hex(stop.immediate)}`,
+    });
+  }
+  if (stop.reason === "supervisor-call") {
+    return new ProcessEnd({ outcome: "unmodelled", message: `the raw system call ${registers.x(16, int)}` });
+  }
+  const word = stop.word >>> 0;
+  // Only UDF is certain to be undefined on a device too.
+  if (word <= 0xffff) return illegalInstruction(`udf #${word}`);
+  const message = `the instruction 0x${word.toString(16).padStart(8, "0")} at ${hex(registers.pc)}`;
+  return new ProcessEnd({ outcome: "unmodelled", message });
 }

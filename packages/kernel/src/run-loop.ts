@@ -7,11 +7,9 @@ import {
   isProcessEnd,
   ProcessEnd,
   ptr,
-  Signal,
-  sizeT,
 } from "@premain/phase/guest";
 import { INDIRECT_RESULT_REGISTER } from "./calling-convention.ts";
-import { hex, limitReached } from "./fault.ts";
+import { illegalInstruction, limitReached, refusedInstruction } from "./fault.ts";
 import type { HostEntry } from "./host-symbols.ts";
 import { createInvoker, type Invoker } from "./invoker.ts";
 import type { Kernel } from "./kernel.ts";
@@ -271,24 +269,8 @@ export class RunLoop {
       case "fault":
         if (kernel.memory.pages.touch(stop.address, ACCESS_BITS[stop.access])) return;
         throw kernel.faultAt(stop.access, stop.address);
-      case "breakpoint":
-        throw new ProcessEnd({
-          outcome: "aborted",
-          signal: Signal.SIGTRAP,
-          message: `EXC_BREAKPOINT (SIGTRAP): brk #${hex(stop.immediate)}`,
-        });
-      case "supervisor-call":
-        throw new ProcessEnd({
-          outcome: "unmodelled",
-          message: `the raw system call ${kernel.registers.x(16, sizeT) | 0}`,
-        });
-      case "undefined": {
-        const word = stop.word >>> 0;
-        // Only UDF is certain to be undefined on a device too.
-        if (word <= 0xffff) throw illegalInstruction(`udf #${word}`);
-        const message = `the instruction 0x${word.toString(16).padStart(8, "0")} at ${hex(kernel.registers.pc)}`;
-        throw new ProcessEnd({ outcome: "unmodelled", message });
-      }
+      default:
+        throw refusedInstruction(stop, kernel.registers);
     }
   }
 
@@ -306,12 +288,4 @@ export class RunLoop {
     }
     return { ending: error.ending, threads: this.#stop?.threads ?? [] };
   }
-}
-
-function illegalInstruction(name: string): ProcessEnd {
-  return new ProcessEnd({
-    outcome: "faulted",
-    signal: Signal.SIGILL,
-    message: `EXC_BAD_INSTRUCTION (SIGILL): ${name}`,
-  });
 }
