@@ -5,7 +5,7 @@ declare module "d3-flame-graph" {
   import type { Selection } from "d3-selection";
 
   interface FlameGraph<Data> {
-    (selection: Selection<HTMLElement, Data, null, undefined>): void;
+    (selection: Selection<HTMLDivElement, Data, null, undefined>): void;
     width(pixels: number): this;
     cellHeight(pixels: number): this;
     minFrameSize(pixels: number): this;

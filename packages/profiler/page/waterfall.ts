@@ -41,7 +41,7 @@ function chart(bars: readonly Bar[], axis: string): HTMLElement {
         type: "band",
         label: null,
         tickSize: 0,
-        tickFormat: (index: number) => shortened(bars[index].label, 44),
+        tickFormat: (index: number) => shortened(bars[index].label, 40),
       },
       color: { type: "identity" },
       marks: [

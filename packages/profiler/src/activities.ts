@@ -14,7 +14,7 @@ const NOTHING: Counts = { instructions: 0, hostCalls: 0 };
 export const NO_ACTIVITIES: Activities = {
   initializers: [],
   classInitializers: [],
-  preMain: { ...NOTHING, complete: false },
+  preMain: { ...NOTHING, mainThreadInstructions: 0, complete: false },
   threads: [],
   work: [],
 };
@@ -27,7 +27,15 @@ function between(begin: Counts, end: Counts): Counts {
 export function activitiesOf(recording: Recording, { outcome }: Report, rename: Rename): Activities {
   const { runs, ends, cutShort, period, tracker } = recording;
   const trees = new CallTrees(rename);
-  const activity = ({ begin, end, stoppedBy, outer, work, node }: Run): Activity => ({
+  const activity = ({
+    begin,
+    end,
+    outer,
+    work,
+    node,
+    returned,
+    stoppedBy = outcome === "exited" && !returned ? "exit" : undefined,
+  }: Run): Activity => ({
     ...between(begin, end),
     complete: stoppedBy === undefined,
     stoppedBy: stoppedBy && rename(stoppedBy),
@@ -38,8 +46,12 @@ export function activitiesOf(recording: Recording, { outcome }: Report, rename: 
   });
   const afterMain = (run: Run): true | undefined => run.period !== "pre-main" || undefined;
   const main = runs.find(({ span }) => span.kind === "main");
+  const atMain = ends["pre-main"] ?? NOTHING;
+  // Host calls before the target's first code are the system's own, as it sets itself up.
+  const setUp = { instructions: 0, hostCalls: (runs.at(0)?.begin ?? atMain).hostCalls };
   const preMain: Stage = {
-    ...(ends["pre-main"] ?? NOTHING),
+    ...between(setUp, atMain),
+    mainThreadInstructions: recording.mainThreadPreMain,
     complete: (main !== undefined || outcome === "reached-main") && !cutShort.has("pre-main"),
   };
   return {
@@ -73,7 +85,7 @@ export function activitiesOf(recording: Recording, { outcome }: Report, rename: 
       }),
     preMain,
     afterMain: main && {
-      ...between(preMain, ends["after-main"] ?? preMain),
+      ...between(atMain, ends["after-main"] ?? atMain),
       // What an abandoned initializer left undone may have been more work after main.
       complete: period === "after-first-frame" && preMain.complete && !cutShort.has("after-main"),
       mainThreadInstructions: trees.instructions(main.node),

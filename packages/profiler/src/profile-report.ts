@@ -65,6 +65,7 @@ export interface ThreadProfile {
 
 /** Counts are over all threads. */
 export interface Stage extends Counts {
+  readonly mainThreadInstructions: number;
   /** When `false`, the counts are lower bounds. */
   readonly complete: boolean;
 }
@@ -155,7 +156,6 @@ export interface ProfileReport extends Omit<Report, "programs"> {
   readonly preMain: Stage;
   /** An app's, from `main` to the first frame. `calls` are the main thread's. */
   readonly afterMain?: Stage & {
-    readonly mainThreadInstructions: number;
     readonly calls?: readonly CallNode[];
   };
   /** All but the main one. */

@@ -4,7 +4,7 @@ import type { ProfileReport } from "./profile-report.ts";
 import { atLeast, count, duration, grouped, percent } from "./words.ts";
 
 export const WHAT_COUNTS_ARE: string =
-  "These are exact counts of the target's own work, not a device's time. A host call is a call into the system, whose instructions are not counted.";
+  "These are counts of the target's own work, not a device's time. A host call is a call into the system, whose instructions are not counted.";
 
 function answer({ target, preMain, totals, instructions }: ProfileReport): string {
   if (instructions === undefined) return `${target} cannot be profiled, because it does not start.`;
@@ -14,13 +14,18 @@ function answer({ target, preMain, totals, instructions }: ProfileReport): strin
   return `${target} runs ${atLeast(preMain.complete)}${cost} before main, in ${count(totals.initializers, "initializer")}.`;
 }
 
+function otherThreads({ preMain: { instructions, mainThreadInstructions } }: ProfileReport): string[] {
+  const others = instructions - mainThreadInstructions;
+  return others > 0 ? [`Other threads run ${percent(others, instructions)} of those instructions.`] : [];
+}
+
 function culprit({ initializers, preMain }: ProfileReport): string[] {
   const early = initializers.filter(({ afterMain }) => !afterMain);
   const top = costliestFirst(early).at(0);
   if (!top || early.length === 1) return [];
   const sleep = top.work?.sleep ? ` and ${duration(top.work.sleep)} of sleep` : "";
   return [
-    `The costliest is ${top.name}, in ${top.image}, with ${percent(top.instructions, preMain.instructions)} of the instructions${sleep}.`,
+    `The costliest initializer is ${top.name}, in ${top.image}, with ${percent(top.instructions, preMain.instructions)} of the instructions${sleep}.`,
   ];
 }
 
@@ -33,15 +38,17 @@ function coverage({ initializers, preMain, afterMain, outcome, instructions }: P
     return [`It did not reach main: ${ran}, and any later ones never began.`];
   return [
     finished < early.length
-      ? `${ran}. The others stopped at something that premain does not model, so their costs are lower bounds (≥).`
+      ? `${ran}. What stopped at a gap in premain has a lower bound (≥) for its cost.`
       : "Another thread stopped at something that premain does not model.",
   ];
 }
 
-function afterwards({ afterMain, windows, outcome }: ProfileReport): string[] {
+function afterwards({ afterMain, windows, outcome, stop }: ProfileReport): string[] {
   if (!afterMain) return [];
   const cost = `${count(afterMain.instructions, "instruction")} and ${count(afterMain.hostCalls, "host call")}`;
   if (windows) return [`From main to the first frame it runs ${atLeast(afterMain.complete)}${cost}.`];
+  if (outcome === "unmodelled" && stop?.message.includes("(libswift"))
+    return [`After main it ran ${cost}, and then needed Swift's runtime, which premain does not model.`];
   const ending =
     outcome === "unmodelled" || outcome === "limit"
       ? "premain could not follow it to the first frame"
@@ -51,5 +58,11 @@ function afterwards({ afterMain, windows, outcome }: ProfileReport): string[] {
 
 /** The answer first, then what qualifies it. */
 export function summarize(report: ProfileReport): string[] {
-  return [answer(report), ...culprit(report), ...coverage(report), ...afterwards(report)];
+  return [
+    answer(report),
+    ...otherThreads(report),
+    ...culprit(report),
+    ...coverage(report),
+    ...afterwards(report),
+  ];
 }

@@ -2,7 +2,7 @@ import { type DiffReport, outlineDiff } from "@premain/profiler/compare";
 import type { Paint } from "../terminal.ts";
 import { budgetLines, summaryLines, tableLines } from "./profile-layout.ts";
 
-const MOST_ROWS = 8;
+const MOST_ROWS = 10;
 
 export function diffLines(report: DiffReport, details: boolean, paint: Paint): string[] {
   const { sentences, tables } = outlineDiff(report);

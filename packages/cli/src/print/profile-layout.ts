@@ -46,10 +46,20 @@ export function tableLines(
       cells.reduce((widest, row) => Math.max(widest, row[index].length), 0),
     ),
   );
-  const [headings, ...body] = cells.map((row) =>
-    `  ${row.map((cell, index) => (columns[index].numeric ? cell.padStart(widths[index]) : cell.padEnd(widths[index]))).join("  ")}`.trimEnd(),
-  );
-  return [...heading(title, paint), paint("dim", headings), ...body, ...andMore(rows.length, most, paint)];
+  const [headings, ...body] = cells.map((row) => {
+    const padded = row.map((cell, index) =>
+      columns[index].numeric ? cell.padStart(widths[index]) : cell.padEnd(widths[index]),
+    );
+    const lead = `  ${padded.slice(0, -1).join("  ")}  `;
+    const last = padded[padded.length - 1].trimEnd();
+    return columns[columns.length - 1].prose ? wrapped(last, lead) : [(lead + last).trimEnd()];
+  });
+  return [
+    ...heading(title, paint),
+    paint("dim", headings[0]),
+    ...body.flat(),
+    ...andMore(rows.length, most, paint),
+  ];
 }
 
 export function columns(numeric: readonly string[], text: readonly string[]): Table["columns"] {

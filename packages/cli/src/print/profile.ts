@@ -14,6 +14,7 @@ import { diagnosticLines } from "./diagnostics.ts";
 import { andMore, columns, heading, shortened, summaryLines, tableLines, wrapped } from "./profile-layout.ts";
 
 const MOST = { initializers: 6, callbacks: 3, advice: 3, errors: 3 } as const;
+const WORTH_A_HOT_SPOT = 10_000;
 export const COST_HEADINGS: readonly string[] = ["Instructions", "Host calls"];
 
 export function costCells({ instructions, hostCalls, complete }: Activity): string[] {
@@ -32,7 +33,7 @@ export function adviceLines(advice: readonly Advice[], paint: Paint, most: numbe
 }
 
 function withHotSpot(name: string, activity: Activity): string {
-  const hot = hotSpot(activity);
+  const hot = activity.instructions >= WORTH_A_HOT_SPOT ? hotSpot(activity) : undefined;
   const sleep = activity.work?.sleep;
   if (sleep) return `${shortened(name)} > ${words.duration(sleep)} of sleep`;
   return shortened(hot ? `${name} > ${hot.name}` : name);
@@ -123,6 +124,9 @@ export function profileLines(report: ProfileReport, paint: Paint): string[] {
       paint,
       MOST.callbacks,
     ),
+    ...(initializers.some(({ name, image }) => name.startsWith(`${image}+0x`))
+      ? [paint("dim", "  A name such as App+0x1234 is a function in a stripped image. --dsym names it.")]
+      : []),
     ...loadingLines(report, paint),
     ...stopLines(report, paint),
     ...adviceLines(advice, paint, MOST.advice),

@@ -5,6 +5,8 @@ import { createEngine } from "./engine.ts";
  * underscore is left, since it stands in a message of Apple's.
  */
 const MANGLED = /(?<![\w$])(?:_Z[\w$]+|__Z[\w$]+_block_invoke[_\d]*)(?:\.[\w$]+)*/g;
+/** The library writes `A::B const&` as `A const::B&` when it has just named `A`. */
+const MISPLACED_QUALIFIERS = /(?<=[\w>])((?: const|[*&]){1,8})((?:::\w+)+)(?=[*&]*[,)>]| const)/g;
 /** Above any real name. */
 const LONGEST_NAME = 32_768;
 
@@ -14,8 +16,8 @@ export function createDemangler(): (text: string) => string {
   const known = new Map<string, string>();
   const demangle = (mangled: string): string => {
     const text = engine(mangled.startsWith("__") ? `_${mangled}` : mangled);
-    if (text === undefined || text.length > LONGEST_NAME) return mangled;
-    return text.replaceAll("_GLOBAL__N_1", "(anonymous namespace)");
+    if (!text || text.length > LONGEST_NAME) return mangled;
+    return text.replaceAll("_GLOBAL__N_1", "(anonymous namespace)").replace(MISPLACED_QUALIFIERS, "$2$1");
   };
   return (text) =>
     text.replace(MANGLED, (mangled) => {

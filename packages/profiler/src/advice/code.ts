@@ -75,8 +75,8 @@ export function* codeAdvice({ initializers, lifecycle = [], swizzleChains }: Mea
       code: "many-initializers",
       subject: image,
       image,
-      message: `${image} runs ${listed(kinds)} at every launch, whether or not it is used.`,
-      fix: "Set each part up on first use, or from one call that the app makes when it needs the library.",
+      message: `${image} runs ${listed(kinds)} at every launch, needed or not.`,
+      fix: "Set each part up on first use, or from one explicit call, made when it is needed.",
       cost: { amount: own.length, unit: "initializers" },
       weight: sum(own, (each) =>
         codeWeight(each) < HEAVY_INITIALIZER ? codeWeight(each) + INITIALIZER_WEIGHT : 0,

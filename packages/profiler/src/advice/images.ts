@@ -57,7 +57,7 @@ function* manyDylibs({ images, totals, target }: Measured): Generator<Weighted> 
     code: "many-dylibs",
     subject: "embedded libraries",
     message: `${target} loads ${totals.dylibs} embedded libraries, where Apple advises at most ${MOST_DYLIBS}. Each is opened, checked and fixed up by itself.`,
-    fix: `Link some statically, or make them mergeable libraries. The smallest are ${listed(smallest.map(({ name }) => name))}.`,
+    fix: `Link some statically, or make them mergeable libraries. Start with the smallest: ${listed(smallest.map(({ name }) => name))}.`,
     cost: { amount: totals.dylibs, unit: "libraries" },
     weight: sum(smallest, loadingWeight),
   };
@@ -109,12 +109,19 @@ function* needlessWeakLinks(client: ImageProfile, edges: readonly Edge[]): Gener
   const oldest = parseVersion(client.minOS ?? "") ?? 0;
   const isAlwaysThere = ({ system, since }: ImageProfile): boolean =>
     !system || (parseVersion(since ?? "") ?? Number.POSITIVE_INFINITY) <= oldest;
-  // The linker itself makes a link weak when it is unused, or is one of Swift's.
+  // The linker itself makes a link weak when it is unused, and Xcode does so for Swift's libraries and SwiftUI.
   const needless = edges.filter(
     ({ kind, library, symbols }) =>
-      kind === "weak" && symbols !== 0 && isAlwaysThere(library) && !ALWAYS_LINKED.test(library.path),
+      kind === "weak" &&
+      symbols !== 0 &&
+      isAlwaysThere(library) &&
+      library.name !== "SwiftUI" &&
+      !ALWAYS_LINKED.test(library.path),
   );
   if (needless.length === 0) return;
+  const reasons = new Set(
+    needless.map(({ library }) => (library.system ? `in every OS from ${client.minOS} on` : "embedded")),
+  );
   yield {
     code: "needless-weak-link",
     subject: client.name,
@@ -122,7 +129,7 @@ function* needlessWeakLinks(client: ImageProfile, edges: readonly Edge[]): Gener
     message: `${client.name} links ${listed(
       needless.map(({ library }) => library.name),
       5,
-    )} weakly, though ${needless.length === 1 ? "it is" : "they are"} embedded or in every OS from ${client.minOS}.`,
+    )} weakly, though ${needless.length === 1 ? "it is" : "they are"} ${[...reasons].join(" or ")}.`,
     fix: "Mark the link Required rather than Optional, so that a missing library fails at launch and not at first use.",
     cost: { amount: needless.length, unit: "links" },
     weight: needless.length,

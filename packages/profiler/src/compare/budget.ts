@@ -7,6 +7,8 @@ import { parseJsonObject, validate, wholeNumber } from "./json-file.ts";
 
 /** A budget file. Each figure may reach its limit, but not pass it. */
 export interface Budget extends Partial<Totals> {
+  /** Lets an editor find the JSON Schema. */
+  readonly $schema?: string;
   readonly schemaVersion?: 1;
   /** For `diff`: how much each figure may grow, as an amount or as a percentage such as "5%". */
   readonly growth?: Readonly<Partial<Record<Metric, number | string>>>;
@@ -61,7 +63,10 @@ export function parseBudget(bytes: Uint8Array, label: string): Budget {
   rejectUnknownKeys(object.growth, METRIC_NAMES, `${label}: "growth"`);
   const wanted = 'must be a whole number, or a percentage such as "5%"';
   const allowance = v.union(
-    [wholeNumber, v.pipe(v.string(), v.regex(/^\d{1,9}(\.\d+)? ?%$/, wanted))],
+    [
+      v.pipe(v.number(), v.safeInteger(wanted), v.minValue(0, wanted)),
+      v.pipe(v.string(), v.regex(/^\d{1,9}(\.\d+)? ?%$/, wanted)),
+    ],
     wanted,
   );
   const budget: Budget = validate(

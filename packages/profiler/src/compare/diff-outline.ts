@@ -8,7 +8,11 @@ import type { SavedCost, SavedImage } from "./saved-profile.ts";
 
 export interface Table {
   readonly title: string;
-  readonly columns: readonly { readonly heading: string; readonly numeric?: boolean }[];
+  readonly columns: readonly {
+    readonly heading: string;
+    readonly numeric?: boolean;
+    readonly prose?: boolean;
+  }[];
   /** Cells hold names from the target, and must be escaped. */
   readonly rows: readonly (readonly string[])[];
 }
@@ -76,7 +80,7 @@ function imageDetails({ system }: SavedImage, { before, after }: Change<SavedIma
 
 function sentencesOf({ totals, changes, before, after, diagnostics }: DiffReport, isSame: boolean): string[] {
   const [{ growth, before: old, after: now }] = totals;
-  const share = old.amount > 0 ? ` (${percent(Math.abs(growth), old.amount)})` : "";
+  const share = Math.abs(growth) <= 10 * old.amount ? ` (${percent(Math.abs(growth), old.amount)})` : "";
   const answer =
     growth === 0
       ? `${isSame ? "Launch is unchanged" : "The instructions before main are unchanged"}: ${bounded(now.amount, now.complete)}${isSame ? " instructions before main" : ""}.`
@@ -152,7 +156,7 @@ export function outlineDiff(diff: DiffReport): DiffOutline {
     },
     {
       title: "Findings",
-      columns: named("Change", "Kind", "Finding"),
+      columns: [...named("Change", "Kind"), { heading: "Finding", prose: true }],
       rows: [
         ...lastingErrors.map(({ message }) => ["still there", "error", message]),
         ...rowsOf(changes.diagnostics, ({ severity, message, cause }, { change }) => [

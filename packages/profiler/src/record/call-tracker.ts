@@ -3,7 +3,7 @@ import type { Routine, Routines } from "./routines.ts";
 
 /** Past these, a callee's instructions are charged to its caller. */
 const MAX_DEPTH = 200;
-const MAX_NODES = 1_000_000;
+const MAX_PATHS = 1_000_000;
 
 /** A function, or a span, as reached along one path. */
 export class TreeNode {
@@ -12,16 +12,24 @@ export class TreeNode {
   readonly depth: number;
   count = 0;
   ownInstructions = 0;
-  children: Map<Routine, TreeNode> | undefined;
-  lastChild: TreeNode | undefined;
+  /** Its children, and the ancestors that it calls again. */
+  callees: Map<Routine, TreeNode> | undefined;
+  lastCallee: TreeNode | undefined;
 
   constructor(routine: Routine, parent?: TreeNode) {
     this.routine = routine;
     this.parent = parent;
     this.depth = parent ? parent.depth + 1 : 0;
-    if (!parent) return;
-    parent.children ??= new Map();
-    parent.children.set(routine, this);
+    parent?.link(this);
+  }
+
+  get children(): TreeNode[] {
+    return [...(this.callees?.values() ?? [])].filter(({ parent }) => parent === this);
+  }
+
+  link(callee: TreeNode): void {
+    this.callees ??= new Map();
+    this.callees.set(callee.routine, callee);
   }
 }
 
@@ -45,7 +53,7 @@ class Frame {
 }
 
 function spanRoutine(name: string, image?: string): Routine {
-  return { name, image, kind: "own", start: -1, entered: true };
+  return { name, image, kind: "span", start: -1, entered: true };
 }
 
 /** Follows every thread's branches, and charges each instruction to a node of that thread's call tree. */
@@ -59,7 +67,7 @@ export class CallTracker implements BranchSink {
   #thread = 1;
   #top: Frame;
   #charged = 0;
-  #nodes = 0;
+  #paths = 0;
 
   constructor(routines: Routines, instructionsNow: () => number) {
     this.#routines = routines;
@@ -71,7 +79,7 @@ export class CallTracker implements BranchSink {
   get running(): Routine | undefined {
     let { node } = this.#top;
     while (node.routine.kind === "system" && node.parent) node = node.parent;
-    return node.routine.start < 0 ? undefined : node.routine;
+    return node.routine.kind === "span" ? undefined : node.routine;
   }
 
   branches(batch: Branches): void {
@@ -149,7 +157,7 @@ export class CallTracker implements BranchSink {
 
   #call(callee: Routine, sp: number, returnsTo: number): void {
     const caller = this.#top.node;
-    this.#push(callee, this.#enter(caller, callee), sp, returnsTo);
+    this.#push(callee, this.#enter(caller, callee, true), sp, returnsTo);
     this.#top.caller = caller;
   }
 
@@ -175,18 +183,7 @@ export class CallTracker implements BranchSink {
     // A system function's quick part goes on in its slow part.
     if (routine.kind === "system" && callee.name === routine.name) return;
     if (isOwn) frame.caller = frame.node;
-    // Functions that jump to one another in a loop do not nest.
-    for (
-      let node: TreeNode | undefined = frame.caller;
-      node && node !== frame.below?.node;
-      node = node.parent
-    ) {
-      if (node.routine !== callee) continue;
-      if (target === callee.start) node.count++;
-      frame.node = node;
-      return;
-    }
-    frame.node = this.#enter(frame.caller, callee);
+    frame.node = this.#enter(frame.caller, callee, target === callee.start);
   }
 
   /** Drops the calls that were made at or below a stack address. */
@@ -194,20 +191,28 @@ export class CallTracker implements BranchSink {
     while (this.#top.routine && this.#top.sp <= sp && this.#top.below) this.#top = this.#top.below;
   }
 
-  #enter(caller: TreeNode, callee: Routine): TreeNode {
+  /** A jump back from a function's cold part is not a call of it. */
+  #enter(caller: TreeNode, callee: Routine, isCall: boolean): TreeNode {
     if (callee.kind === "stub") return caller;
-    if (!callee.entered) {
-      callee.entered = true;
-      if (callee.kind !== "system") this.entered.push(callee);
-    }
-    let node = caller.routine === callee ? caller : caller.lastChild;
+    let node = caller.lastCallee;
     if (node?.routine !== callee) {
-      node = caller.children?.get(callee);
-      if (!node && (caller.depth >= MAX_DEPTH || this.#nodes++ >= MAX_NODES)) return caller;
-      node ??= new TreeNode(callee, caller);
-      caller.lastChild = node;
+      node = caller.callees?.get(callee) ?? this.#firstCall(caller, callee);
+      if (!node) return caller;
+      caller.lastCallee = node;
     }
-    node.count++;
+    if (isCall) node.count++;
     return node;
+  }
+
+  #firstCall(caller: TreeNode, callee: Routine): TreeNode | undefined {
+    if (!callee.entered && callee.kind !== "system") this.entered.push(callee);
+    callee.entered = true;
+    if (this.#paths++ >= MAX_PATHS) return undefined;
+    // Recursion goes back to the node that the function already has in this span.
+    let running: TreeNode | undefined = callee.kind === "system" ? undefined : caller;
+    while (running && running.routine !== callee)
+      running = running.routine.kind === "span" ? undefined : running.parent;
+    if (running) caller.link(running);
+    return running ?? (caller.depth < MAX_DEPTH ? new TreeNode(callee, caller) : undefined);
   }
 }

@@ -34,7 +34,7 @@ export class CallTrees {
     if (known) return known;
     let instructions = node.ownInstructions;
     let weight = instructions + (node.routine.kind === "system" ? node.count * HOST_CALL_WEIGHT : 0);
-    for (const child of node.children?.values() ?? []) {
+    for (const child of node.children) {
       const cost = this.#cost(child);
       instructions += cost.instructions;
       weight += cost.weight;
@@ -45,12 +45,11 @@ export class CallTrees {
 
   /** Nodes of one name become one, and so do a span and the function that it stands for. */
   #describe(nodes: readonly TreeNode[], smallest: number): CallNode {
-    const { name, image } = nodes[0].routine;
+    const { name, image, kind } = nodes[0].routine;
     const same = [...nodes];
     const callees: TreeNode[] = [];
     for (const node of same) {
-      for (const child of node.children?.values() ?? [])
-        (child.routine.name === name ? same : callees).push(child);
+      for (const child of node.children) (child.routine.name === name ? same : callees).push(child);
     }
     const calls = [...groupBy(callees, ({ routine }) => `${routine.image} ${routine.name}`).values()]
       .map((group) => ({ group, weight: sum(group, (node) => this.#cost(node).weight) }))
@@ -59,7 +58,11 @@ export class CallTrees {
       .map(({ group }) => this.#describe(group, smallest));
     return {
       name: this.#rename(name),
-      image: image ?? same.at(-1)?.routine.image,
+      // A callback's span does not say where its method is.
+      image:
+        kind === "system"
+          ? undefined
+          : (image ?? [...same, ...callees].find(({ routine }) => routine.image)?.routine.image),
       count: sum(nodes, ({ count }) => count),
       instructions: sum(nodes, (node) => this.instructions(node)),
       ownInstructions: sum(same, ({ ownInstructions }) => ownInstructions),

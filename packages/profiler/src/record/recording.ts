@@ -19,6 +19,7 @@ export interface Run {
   readonly work: Partial<Record<WorkKind, number>>;
   end: Counts;
   stoppedBy?: string;
+  returned?: boolean;
 }
 
 export interface RecordedImage {
@@ -50,6 +51,8 @@ export class Recording {
   readonly cutShort = new Set<Period>();
   /** How many findings there were before the ending was judged. */
   findingsBeforeEnd = 0;
+  /** The main thread's own instructions, before `main`. */
+  mainThreadPreMain = 0;
   period: Period = "pre-main";
   readonly #guest: Guest;
   readonly #routines: Routines;
@@ -78,6 +81,8 @@ export class Recording {
         if (isCode(event.span)) this.#begin(event.span, event.thread, event.counts);
         break;
       case "end":
+        if (event.thread === MAIN_THREAD && this.period === "pre-main")
+          this.mainThreadPreMain = event.counts.instructions;
         if (isCode(event.span)) this.#end(event);
         break;
       case "image-loaded":
@@ -125,11 +130,12 @@ export class Recording {
     this.#innermost.set(thread, run);
   }
 
-  #end({ thread, counts, stoppedBy }: Extract<LaunchEvent, { type: "end" }>): void {
+  #end({ thread, counts, stoppedBy, returned }: Extract<LaunchEvent, { type: "end" }>): void {
     const run = this.#innermost.get(thread);
     if (!run) return;
     this.tracker.end();
     run.end = counts;
+    run.returned = returned;
     run.stoppedBy = stoppedBy ?? run.stoppedBy;
     // What is abandoned inside a dlopen leaves the caller's cost short too.
     if (run.outer) run.outer.stoppedBy ??= run.stoppedBy;

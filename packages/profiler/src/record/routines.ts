@@ -7,7 +7,7 @@ export interface Routine {
   readonly name: string;
   readonly image?: string;
   /** A `stub` is the linker's way to another function. Where `guessed` code starts or ends is not known. */
-  readonly kind: "own" | "guessed" | "stub" | "system";
+  readonly kind: "own" | "guessed" | "stub" | "system" | "span";
   /** From {@link BRANCH_BASE}. */
   readonly start: number;
   entered: boolean;

@@ -1,0 +1,141 @@
+// `premain profile` against `premain run`, as whole commands from the build. Give a folder to keep the inputs in.
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { fixturePath } from "../fixtures/paths.ts";
+import { infoPlist } from "../fixtures/src/uikit/info-plist.ts";
+import { Builder } from "../fixtures/tools/builder.ts";
+
+const BIN = fileURLToPath(new URL("../packages/cli/dist/bin.cjs", import.meta.url));
+const ROUNDS = 5;
+const FRAMEWORKS = 50;
+const CLASSES_PER_FRAMEWORK = 400;
+
+/** Every fourth class has a +load, which makes 5,000 initializers. */
+function frameworkSource(framework: number): string {
+  const classes = Array.from({ length: CLASSES_PER_FRAMEWORK }, (_, index) => {
+    const name = `Kit${framework}Class${index}`;
+    const methods = [0, 1, 2].map(
+      (each) => `- (SEL)use${name}_${each} { return @selector(use${name}_${each}); }`,
+    );
+    const load =
+      index % 4 === 0
+        ? `+ (void)load { [[self new] use${name}_0]; prepare(${(framework * index) % 300}); }`
+        : "";
+    return `@interface ${name} : NSObject @end @implementation ${name} ${methods.join(" ")} ${load} @end`;
+  });
+  return `#import <objc/NSObject.h>
+    static void prepare(volatile int rounds) { while (rounds--) continue; }
+    void start${framework}(void) {}
+    ${classes.join("\n")}`;
+}
+
+function buildLargeApp(build: Builder): void {
+  const numbers = Array.from({ length: FRAMEWORKS }, (_, index) => index);
+  const links = numbers.map((number) => {
+    const path = `Kit${number}.framework/Kit${number}`;
+    build.write("kit.m", frameworkSource(number));
+    build.dylib(`Large.app/Frameworks/${path}`, {
+      platform: "ios",
+      sources: ["kit.m"],
+      cflags: ["-O0"],
+      installName: `@rpath/${path}`,
+    });
+    return `Large.app/Frameworks/${path}`;
+  });
+  build.write(
+    "main.m",
+    `#import <UIKit/UIKit.h>
+    @interface AppDelegate : UIResponder <UIApplicationDelegate> @end @implementation AppDelegate @end
+    int main(int argc, char *argv[]) {
+      ${numbers.map((number) => `void start${number}(void); start${number}();`).join(" ")}
+      return UIApplicationMain(argc, argv, nil, @"AppDelegate");
+    }`,
+  );
+  build.executable("Large.app/Large", {
+    platform: "ios",
+    sources: ["main.m"],
+    links,
+    rpaths: ["@executable_path/Frameworks"],
+  });
+  build.write("Large.app/Info.plist", infoPlist("Large"));
+}
+
+/** Tracing costs most where calls are densest. */
+const CONSTRUCTORS: Readonly<Record<string, string>> = {
+  "a loop": "for (long round = 0; round < 20000000; round++) sink += round;",
+  sorting:
+    "static int numbers[100000]; for (int index = 0; index < 100000; index++) numbers[index] = rand(); qsort(numbers, 100000, 4, compare);",
+  "nothing but calls": "sink = fibonacci(33);",
+};
+
+function buildProgram(build: Builder, name: string, body: string): string {
+  build.write(
+    "program.c",
+    `#include <stdlib.h>
+    volatile long sink;
+    int compare(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+    long fibonacci(long n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+    __attribute__((constructor)) static void work(void) { ${body} }
+    int main(void) { return 0; }`,
+  );
+  build.executable(name, { sources: ["program.c"] });
+  return build.path(name);
+}
+
+/** Medians of processor time and of peak memory, as the command itself reports them at exit. */
+function measure(build: Builder, args: readonly string[]): { seconds: number; megabytes: number } {
+  const runs = Array.from({ length: ROUNDS }, (): NodeJS.ResourceUsage => {
+    const { status, output } = spawnSync(
+      process.execPath,
+      ["--require", build.path("usage.cjs"), BIN, ...args],
+      {
+        env: { PREMAIN_CACHE_DIR: build.path("cache") },
+        stdio: ["ignore", "ignore", "ignore", "pipe"],
+      },
+    );
+    if (status !== 0) throw new Error(`premain ${args.join(" ")} ended with status ${status}`);
+    return JSON.parse(String(output[3]));
+  });
+  const median = (values: number[]): number => values.sort((a, b) => a - b)[ROUNDS >> 1];
+  return {
+    seconds: median(runs.map(({ userCPUTime, systemCPUTime }) => (userCPUTime + systemCPUTime) / 1e6)),
+    megabytes: Math.round(median(runs.map(({ maxRSS }) => maxRSS / 1024))),
+  };
+}
+
+const kept = process.argv.at(2);
+const folder = kept ?? mkdtempSync(join(tmpdir(), "premain-profile-"));
+try {
+  const build = new Builder(folder, folder);
+  build.write(
+    "usage.cjs",
+    'process.on("exit", () => require("node:fs").writeSync(3, JSON.stringify(process.resourceUsage())));',
+  );
+  if (!existsSync(build.path("Large.app/Info.plist"))) buildLargeApp(build);
+  const targets = {
+    "a small app": fixturePath("uikit/Sample.app"),
+    "50 frameworks, 20,000 classes": build.path("Large.app"),
+    ...Object.fromEntries(
+      Object.entries(CONSTRUCTORS).map(([name, body]) => [name, buildProgram(build, name, body)]),
+    ),
+  };
+  const rows = Object.entries(targets).map(([name, target]) => {
+    const [run, profile] = ["run", "profile"].map((command) => measure(build, [command, target]));
+    const ratio = (profile.seconds / run.seconds).toFixed(2);
+    return [
+      name,
+      {
+        "run, s": run.seconds.toFixed(2),
+        "profile, s": profile.seconds.toFixed(2),
+        ratio,
+        "profile, MB": profile.megabytes,
+      },
+    ];
+  });
+  console.table(Object.fromEntries(rows));
+} finally {
+  if (kept === undefined) rmSync(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,27 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { scratchFolder } from "../../../fixtures/scratch.ts";
+import { realInput } from "../../../scripts/real-inputs.ts";
+import { countsOf, reportOf } from "./profiling.ts";
+
+test("Detox's initializers are all profiled, with the same counts from any folder", async () => {
+  const framework = realInput("detox", "Detox-ios-framework/Detox.framework");
+  const report = await reportOf(framework);
+  const kinds = (image) =>
+    ["class-load", "category-load", "constructor"].map(
+      (kind) => report.initializers.filter((each) => each.image === image && each.kind === kind).length,
+    );
+  // The entries of __objc_nlclslist, __objc_nlcatlist and __mod_init_func, by llvm-objdump -h.
+  expect([kinds("Detox"), kinds("DetoxSync")]).toEqual([
+    [2, 7, 5],
+    [3, 19, 4],
+  ]);
+  expect(report.diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
+  expect(report.initializers.filter(({ complete }) => !complete)).toMatchObject([
+    { name: "detoxConditionalInit", stoppedBy: expect.stringContaining("libswift") },
+  ]);
+  const copy = join(scratchFolder(), "Detox.framework");
+  cpSync(framework, copy, { recursive: true });
+  expect(countsOf(await reportOf(copy))).toEqual(countsOf(report));
+});
