@@ -22,6 +22,14 @@ export class CallRecords {
     this.#doubles = new Float64Array(buffer, start, (length * RECORD_SIZE) / 8);
   }
 
+  /** One record, for a branch that the host makes while the CPU is stopped. */
+  static of(instructions: number, kind: number, source: number, target: number, sp: number): CallRecords {
+    const records = new CallRecords(new ArrayBuffer(RECORD_SIZE), 0, 1);
+    records.#doubles[0] = instructions;
+    records.#words.set([kind, source, target, sp], 2);
+    return records;
+  }
+
   /** The total so far, including the branch. */
   instructions(index: number): number {
     return this.#doubles[3 * index];

@@ -1,4 +1,4 @@
-export { CallKind, type CallRecords } from "./call-records.ts";
+export { CallKind, CallRecords } from "./call-records.ts";
 export { Cpu, type CpuOptions, type Stop } from "./cpu.ts";
 export { decodes } from "./decodes.ts";
 export { FEATURES } from "./features.ts";

@@ -69,6 +69,8 @@ export const TABLES = {
   /** For each region, 16 bits: the depth of calls at which it may not be entered. Zero once it is retired. */
   depthLimits: 0xa_0000,
   callRecords: 0xc_0000,
+  /** For each region, 32 bits: how often its patches may still be entered before it is translated again. */
+  credits: 0x10_0000,
   /** For each page of the first 8 GiB, the address below which an access that starts in it is allowed. */
   readLimits: 0x40_0000,
   writeLimits: 0x80_0000,

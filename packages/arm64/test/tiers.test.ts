@@ -14,6 +14,8 @@ import { Random } from "./support/random.ts";
 const RUNS = Number(process.env.ARM64_ROUNDS ?? 1) * 40;
 const SEED = Number(process.env.ARM64_SEED ?? 1);
 const LENGTH = 96;
+/** Every fourth program is long enough to be patched. */
+const LONG = 600;
 /** Programs compute in x0 to x7, and keep addresses of data in x20 to x23, of the program in x24, and a counter in x25. */
 const [POINTERS, PROGRAM, COUNTER] = [20, 24, 25];
 const RESERVED = -1 << POINTERS;
@@ -49,8 +51,9 @@ function computation(random) {
 /** Tangled control flow: loops with several entries, calls that do not nest, jump tables and host calls. */
 function randomProgram(random) {
   const words = [];
+  const length = random.below(4) ? LENGTH : LONG;
   const branchiness = random.pick([24, 40, 120]);
-  while (words.length < LENGTH) {
+  while (words.length < length) {
     const to = (reach) => Math.max(-words.length, random.below(2 * reach) - reach) || 1;
     const conditional = () => (to(random.pick([6, 40])) & 0x7ffff) << 5;
     const choices = [
@@ -67,6 +70,10 @@ function randomProgram(random) {
       () => [0x14000000 | (to(20) & 0x3ffffff)], // b
       () => [0x94000000 | (to(LENGTH) & 0x3ffffff)], // bl
       () => [0x94000002, 0x14000003, computation(random), 0xd65f03c0], // a call of a small function
+      () =>
+        [0x5ac00020, computation(random), 0x5ac01002].map((word, index) =>
+          index === 1 ? word : word | (random.below(2) << 31),
+        ), // rbit; clz
       () => [0xd65f03c0], // ret
       () => [
         0x92400810 | (random.below(8) << 5),
@@ -78,7 +85,7 @@ function randomProgram(random) {
     words.push(...(choices[random.below(branchiness)]?.() ?? [computation(random)]));
   }
   // Whatever runs past the end starts again.
-  while (words.length < 3 * LENGTH) words.push(0xd61f0000 | (PROGRAM << 5));
+  while (words.length < length + 2 * LENGTH) words.push(0xd61f0000 | (PROGRAM << 5));
   return words;
 }
 

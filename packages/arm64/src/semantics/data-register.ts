@@ -124,11 +124,18 @@ function reverse(value: Value, smallest: number, container: number): Value {
   return result;
 }
 
+/** RBIT is mostly followed by CLZ, to count trailing zeros. */
+function reverseBits(value: Value): Value {
+  const reversed = reverse(value, 1, value.width);
+  reversed.mirror = value;
+  return reversed;
+}
+
 function oneSource(machine: Machine): Effect {
   const value = machine.x(rn(machine), operandType(machine));
   const opcode = machine.choice(12, 10);
   if (opcode > 5 || (opcode === 3 && value.width === 32)) return machine.undefined();
-  if (opcode === 0) machine.setX(rd(machine), reverse(value, 1, value.width));
+  if (opcode === 0) machine.setX(rd(machine), reverseBits(value));
   else if (opcode < 4) machine.setX(rd(machine), reverse(value, 8, 8 << opcode));
   else
     machine.setX(

@@ -42,8 +42,11 @@ export function fusedDoubles(addend: Value, left: Value, right: Value): [result:
   const result = subtract(sum, excess);
 
   const nonZero = (value: Value): Value => differs(value, zeroVector());
+  const isRounded = differs(subtract(productExcess, excess), sumError).or(
+    differs(add(excess, sumError), productExcess),
+  );
   // Rounding the excess matters only if it lands on a tie, which takes at most two significant bits.
-  const falseTie = endsInZeros(excess, i32(13)).and(nonZero(productExcess)).and(nonZero(sumError));
+  const falseTie = endsInZeros(excess, i32(13)).and(isRounded);
   const isTiny = lanes("floatGt", 3, splatFloat(3, 2 ** -900), lanes("floatAbs", 3, product));
   const isNotFinite = nonZero(subtract(result, result));
   return [result, isNotFinite.or(falseTie).or(isTiny.and(nonZero(left)).and(nonZero(right)))];

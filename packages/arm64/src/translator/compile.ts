@@ -34,12 +34,17 @@ export function compile(
     module.define(cold(callee), (code) => code.tailCall(callee, ...code.parameters));
   }
   for (const {
-    region: { slot, callee },
+    region: { slot, callee, patched },
     graph,
     entry,
   } of batch) {
     module.define(callee, (code) =>
-      new RegionWriter(code, graph, entry, { slot, tracesCalls, callable }).write(),
+      new RegionWriter(code, graph, entry, {
+        slot,
+        patchedSlot: patched?.slot,
+        tracesCalls,
+        callable,
+      }).write(),
     );
     module.export(callee);
   }

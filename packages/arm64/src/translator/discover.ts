@@ -6,14 +6,15 @@ import type { Profile } from "./profile.ts";
 const LARGEST_INLINED = 48;
 const LINK_REGISTER = 1 << 30;
 
-/** Follows the branches that the interpreter has taken from `root`. Each of `entries` that is reached starts a node. */
-export function discover(
-  profile: Profile,
-  root: number,
-  entries: readonly number[],
-  inlines: boolean,
-): Graph {
-  return new Discovery(profile, root, inlines).run(entries);
+export interface Scope {
+  readonly inlines: boolean;
+  /** A patch ends wherever translated code can be entered. */
+  readonly isPatch: boolean;
+}
+
+/** Follows the branches that the interpreter has taken from `root`. */
+export function discover(profile: Profile, root: number, scope: Scope): Graph {
+  return new Discovery(profile, root, scope).run();
 }
 
 export function isFull(size: number): boolean {
@@ -28,7 +29,7 @@ function keepsReturnAddress({ writesX, readsX, branchKind }: Summary): boolean {
 class Discovery {
   readonly #profile: Profile;
   readonly #root: number;
-  readonly #inlines: boolean;
+  readonly #scope: Scope;
   readonly #nodes: Node[] = [];
   /** The node that holds each instruction: by where it returns to if it is inlined, then by its distance from the root. */
   readonly #owners = new Map<number, Map<number, Node>>();
@@ -36,16 +37,16 @@ class Discovery {
   readonly #switches: Node[] = [];
   #size = 0;
 
-  constructor(profile: Profile, root: number, inlines: boolean) {
+  constructor(profile: Profile, root: number, scope: Scope) {
     this.#profile = profile;
     this.#root = root;
-    this.#inlines = inlines;
+    this.#scope = scope;
   }
 
-  run(entries: readonly number[]): Graph {
+  run(): Graph {
     const root = this.#nodeAt(this.#root, 0);
     for (const node of this.#unread) this.#read(node);
-    for (const entry of entries) if (this.#ownersFor(0).has(entry - this.#root)) this.#nodeAt(entry, 0);
+
     return { root, nodes: this.#nodes, size: this.#size };
   }
 
@@ -80,8 +81,12 @@ class Discovery {
   #edge(offset: number, returnTo: number): Edge {
     const isKnown = this.#ownersFor(returnTo).has(offset - this.#root);
     const hasRun = this.#profile.hasRun(offset) && this.#profile.canTranslate(offset);
-    const belongs = isKnown || (hasRun && (returnTo !== 0 || !this.#profile.startsFunction(offset)));
+    const belongs = isKnown || (hasRun && (returnTo !== 0 || !this.#isElsewhere(offset)));
     return new Edge(offset, returnTo, belongs ? this.#nodeAt(offset, returnTo) : undefined);
+  }
+
+  #isElsewhere(offset: number): boolean {
+    return this.#profile.startsFunction(offset) || (this.#scope.isPatch && this.#profile.slot(offset) !== 0);
   }
 
   #read(node: Node): void {
@@ -126,7 +131,7 @@ class Discovery {
     const callee = directTarget ?? this.#profile.likelyTarget(end - 4);
     if (
       callee === undefined ||
-      !this.#inlines ||
+      !this.#scope.inlines ||
       !this.#profile.isWarm(returnTo) ||
       !this.#canInline(callee)
     ) {

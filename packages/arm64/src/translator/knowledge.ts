@@ -33,6 +33,8 @@ export class Knowledge {
   hasDefaultFpcr: boolean;
   /** Instructions that have run but have not been taken from the fuel. */
   unpaid: number;
+  /** The register that holds the result of the last RBIT. This lasts only within a node. */
+  mirrored: { readonly register: number; readonly type: Type } | undefined;
 
   /** A copy of `source`, or else nothing known. */
   constructor(source?: Knowledge) {

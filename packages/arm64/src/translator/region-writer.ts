@@ -18,6 +18,7 @@ const INSTRUCTIONS_PER_FRAME = 400;
 
 export interface Surroundings {
   readonly slot: number;
+  readonly patchedSlot: number | undefined;
   readonly tracesCalls: boolean;
   /** The regions that can be called directly, by root. */
   readonly callable: ReadonlyMap<number, Callee>;
@@ -148,7 +149,18 @@ export class RegionWriter {
       if (fallback) this.#take(node, fallback);
       else code.tailCall(cold(STEP), pc, this.#depth);
     });
+    this.#spendCredit();
     this.#take(node, root);
+  }
+
+  /** A patch with no credit leaves its code to the interpreter, which then finds it hot again. */
+  #spendCredit(): void {
+    const { patchedSlot } = this.#surroundings;
+    if (patchedSlot === undefined) return;
+    const place = at(TABLES.credits + 4 * patchedSlot);
+    const credit = this.#code.pin(load("i32", place));
+    this.#code.when(credit.le(0), () => this.#code.tailCall(cold(STEP), ...this.#code.parameters));
+    this.#code.store(place, credit.sub(1));
   }
 
   #writeMiss(node: Node): void {

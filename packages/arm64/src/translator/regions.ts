@@ -6,6 +6,8 @@ import type { Graph, Node } from "./graph.ts";
 import type { Profile } from "./profile.ts";
 
 const SLOT_COUNT = 1 << 16;
+/** Going through patches this often costs about as much as translating one instruction of their region again. */
+const CREDIT_PER_INSTRUCTION = 3000;
 
 /** One translation of one function. */
 export interface Region {
@@ -14,12 +16,12 @@ export interface Region {
   readonly callee: Callee;
   /** In instructions. */
   readonly size: number;
-  /** Every offset at which it can be entered, and those of them that are neither its root nor a loop. */
+  /** Every offset at which it can be entered. */
   readonly entries: readonly number[];
-  readonly extraEntries: readonly number[];
   readonly pages: ReadonlySet<number>;
-  /** How often an address in it has become hot in the interpreter. */
-  misses: number;
+  /** For a patch, the region that it adds a path to. */
+  readonly patched: Region | undefined;
+  readonly patches: Region[];
 }
 
 /** The regions in use, and the tables through which running code finds them. */
@@ -28,6 +30,7 @@ export class Regions {
   readonly #table: Table;
   readonly #interpreterStep: unknown;
   readonly #depthLimits: Uint16Array;
+  readonly #credits: Int32Array;
   readonly #byRoot = new Map<number, Region>();
   readonly #pages = new Set<number>();
   #nextSlot = FIRST_REGION_SLOT;
@@ -37,6 +40,7 @@ export class Regions {
     this.#table = interpreter.regions as Table;
     this.#interpreterStep = interpreter[STEP.name];
     this.#depthLimits = new Uint16Array(buffer, TABLES.depthLimits, SLOT_COUNT);
+    this.#credits = new Int32Array(buffer, TABLES.credits, SLOT_COUNT);
   }
 
   /** Slots are not reused, since other regions may still call a retired one. */
@@ -49,7 +53,7 @@ export class Regions {
   }
 
   /** Replaces any region with the same root. Its function must be installed before the guest runs again. */
-  add(graph: Graph, entry: Node, extraEntries: readonly number[]): Region {
+  add(graph: Graph, entry: Node, patched: Region | undefined): Region {
     const root = graph.root.offset;
     const old = this.at(root);
     if (old) this.#retire(old);
@@ -64,13 +68,23 @@ export class Regions {
       for (let page = Math.floor(offset / PAGE_SIZE); page * PAGE_SIZE < end; page++) pages.add(page);
     }
     const callee = { ...REGION, name: `region_${root.toString(16)}_${slot}` };
-    const region = { root, slot, callee, size: graph.size, entries, extraEntries, pages, misses: 0 };
+    const region = { root, slot, callee, size: graph.size, entries, pages, patched, patches: [] };
+    patched?.patches.push(region);
+
+    this.renewCredit(region);
     this.#byRoot.set(root, region);
     this.#depthLimits[slot] = MAXIMUM_DEPTH;
     if (slot >= this.#table.length) this.#table.grow(slot);
     for (const page of pages) this.#pages.add(page);
     for (const offset of entries) this.#profile.setSlot(offset, slot);
     return region;
+  }
+
+  /** Says whether a region's patches have used up their credit, and if so gives them more. */
+  renewCredit({ slot, size }: Region): boolean {
+    if (this.#credits[slot] > 0) return false;
+    this.#credits[slot] = size * CREDIT_PER_INSTRUCTION;
+    return true;
   }
 
   install({ slot }: Region, compiled: unknown): void {
@@ -93,7 +107,8 @@ export class Regions {
   }
 
   #retire(region: Region): void {
-    this.#byRoot.delete(region.root);
+    for (const patch of region.patches) this.#retire(patch);
+    if (this.at(region.root) === region) this.#byRoot.delete(region.root);
     this.#depthLimits[region.slot] = 0;
     // Lets its module be collected.
     this.install(region, this.#interpreterStep);

@@ -3,12 +3,12 @@ import { type Flags, flagsToStore } from "../semantics/flags.ts";
 import type { Code } from "../wasm/code.ts";
 import { at, load, type Place } from "../wasm/memory.ts";
 import { firstLane, toVector } from "../wasm/simd.ts";
-import type { Type, Value } from "../wasm/value.ts";
+import { type Type, Value } from "../wasm/value.ts";
 import { members } from "./analysis.ts";
 import { Knowledge, type Origin } from "./knowledge.ts";
 
-/** The locals that hold flags are numbered after the registers. */
-const [LEFT, RIGHT, CONDITION] = [64, 65, 66];
+/** The locals that hold flags, and the source of the last RBIT, are numbered after the registers. */
+const [LEFT, RIGHT, CONDITION, MIRROR] = [64, 65, 66, 67];
 const MOST_HELD = 6;
 const TYPE_NUMBERS: Record<Type, number> = { i32: 0, i64: 1, f32: 2, f64: 3, v128: 4 };
 
@@ -19,10 +19,11 @@ const TYPE_NUMBERS: Record<Type, number> = { i32: 0, i64: 1, f32: 2, f64: 3, v12
 export class Registers {
   known = new Knowledge();
   readonly #code: Code;
-  readonly #locals: (Value | undefined)[] = new Array(5 * (CONDITION + 1));
+  readonly #locals: (Value | undefined)[] = new Array(5 * (MIRROR + 1));
   readonly #numbers = new Map<Value, number>();
   readonly #lastUses = new Int32Array(64);
   #clock = 0;
+
   readonly #unsaved = new Set<number>();
   /** The current instruction's writes. */
   readonly #writes: [register: number, value: Value][] = [];
@@ -32,7 +33,11 @@ export class Registers {
   }
 
   read(register: number, type: Type): Value {
-    if (register < 32) return (this.known.constants[register] ?? this.hold(register, "i64")).to(type);
+    if (register < 32)
+      return (
+        this.known.constants[register]?.to(type) ??
+        this.#withMirror(register, this.hold(register, "i64").to(type))
+      );
     const held = this.known.held[register];
     if (held === "v128") return firstLane(this.#local(register, held), type);
     const local = this.hold(register, floatForm(type));
@@ -61,6 +66,12 @@ export class Registers {
   write(register: number, value: Value): void {
     const stored =
       register < 32 ? value.to("i64") : floatForm(value.type) === value.type ? value : value.reinterpret();
+
+    if (register === this.known.mirrored?.register) this.known.mirrored = undefined;
+    if (value.mirror) {
+      this.#writes.push([MIRROR, value.mirror]);
+      this.known.mirrored = { register, type: value.type };
+    }
     // Of two writes to one register, which the architecture leaves open, the later wins in both tiers.
     const earlier = this.#writes.findIndex(([written]) => written === register);
     this.#writes[earlier < 0 ? this.#writes.length : earlier] = [register, stored];
@@ -137,6 +148,13 @@ export class Registers {
     const { flags, flagsAreStored } = this.known;
     if (!flags || flagsAreStored) return;
     for (const [offset, value] of flagsToStore(flags)) this.#code.store(at(offset), value);
+  }
+
+  #withMirror(register: number, value: Value): Value {
+    if (this.known.mirrored?.register !== register || this.known.mirrored.type !== value.type) return value;
+    const marked = new Value(value.type, value.operator, value.operands);
+    marked.mirror = this.#local(MIRROR, value.type);
+    return marked;
   }
 
   #local(register: number, type: Type): Value {

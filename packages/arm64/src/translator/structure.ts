@@ -1,4 +1,4 @@
-import { type Edge, edgeTo, type Graph, Node } from "./graph.ts";
+import { type Edge, edgeTo, Node } from "./graph.ts";
 
 /** A state machine made of jumps can nest as deep as it has states. From here on, it becomes one loop around a switch. */
 const DEEPEST_NESTING = 10;
@@ -16,14 +16,11 @@ export function headOf(item: Item): Node {
 }
 
 /**
- * A node from which the region can be entered at its root, at any loop, and at each of `extra`. Coming back in at a
+ * A node from which the region can be entered at its root and at any loop. Coming back in at a
  * loop bounds what is interpreted after a fault or a thread switch.
  */
-export function entryNode({ root, nodes }: Graph, extra: readonly number[]): Node {
-  const entries = new Set([
-    root,
-    ...nodes.filter((node) => node.ending !== "switch" && extra.includes(node.offset)),
-  ]);
+export function entryNode(root: Node): Node {
+  const entries = new Set([root]);
   const onPath = new Map([[root, true]]);
   const path = [{ node: root, next: 0 }];
   for (let top = path.at(-1); top; top = path.at(-1)) {

@@ -6,17 +6,23 @@ import { discover, isFull } from "./discover.ts";
 import { calleesOf, covers, type Graph } from "./graph.ts";
 import { Limits } from "./limits.ts";
 import { Profile } from "./profile.ts";
-import { Regions } from "./regions.ts";
+import { type Region, Regions } from "./regions.ts";
 import { entryNode } from "./structure.ts";
 
 /** In instructions. Functions that share a module call each other most cheaply. */
 const BATCH_SIZE = 3000;
-/**
- * A region is translated again after one miss for each so many of its instructions,
- * which is about when the interpreter has spent as long as the translation will take.
- */
-const INSTRUCTIONS_PER_MISS = 5;
+
+/** In instructions. */
+const SMALLEST_PATCHED = 200;
 const ROOT_ATTEMPTS = 8;
+
+/**
+ * When new paths of a large function get hot, each becomes a small region of its own, a patch. The whole function is
+ * translated again only when it has grown by half, or when its patches have been used enough to pay for that.
+ */
+function isOutgrown({ size }: Region, graph: Graph, patchesAreHot: boolean): boolean {
+  return graph.size > size && (patchesAreHot || size < SMALLEST_PATCHED || graph.size > 1.5 * size);
+}
 
 /** Decides what to translate, and when. */
 export class Translator {
@@ -59,33 +65,28 @@ export class Translator {
       this.#waiting.add(offset);
       return;
     }
+    profile.collectJumps();
     const batch: Planned[] = [];
-    for (const hot of [offset, ...this.#waiting]) if (this.#canStartAt(hot)) this.#consider(hot, batch);
+    for (const hot of [offset, ...this.#waiting]) this.#consider(hot, batch);
     this.#waiting.clear();
     this.#addWarmCallees(batch);
     if (batch.length > 0) compile(batch, this.#regions, this.#environment, this.#tracesCalls);
   }
 
-  /** Plans a translation of the function that `offset` is in, if one is due. */
+  /** Plans a translation that includes `offset`, unless there is one. */
   #consider(offset: number, batch: Planned[]): void {
-    const profile = this.#profile;
-    const root = profile.startsFunction(offset)
+    const patched = this.#regions.at(offset)?.patched;
+    const isDue = patched !== undefined && this.#regions.renewCredit(patched);
+    if ((!isDue && !this.#canStartAt(offset)) || batch.some(({ graph }) => covers(graph, offset))) return;
+    const root = this.#profile.startsFunction(offset)
       ? offset
       : (this.#roots.get(offset) ?? this.#findRoot(offset));
-    this.#roots.set(offset, root);
     const old = this.#regions.at(root);
-    if (batch.some(({ region }) => region === old)) return;
-    if (old && ++old.misses * INSTRUCTIONS_PER_MISS < old.size) return;
-    if (batch.length === 0) profile.collectJumps();
-    const extraEntries = old?.extraEntries ?? [];
-    const graph = this.#discover(root, extraEntries);
-    if (!covers(graph, offset)) this.#roots.set(offset, offset);
-    else if (graph.size !== old?.size) batch.push(this.#plan(graph, extraEntries));
-    else {
-      // Nothing new has run, so the interpreter keeps coming here for want of a way back in.
-      const entries = [...extraEntries, offset];
-      batch.push(this.#plan(this.#discover(root, entries), entries));
-    }
+    if (this.#regions.isFull || batch.some(({ region }) => region === old)) return;
+    const graph = this.#discover(root);
+    if (!covers(graph, offset)) batch.push(this.#plan(this.#discover(offset)));
+    else if (!old || offset === root || isOutgrown(old, graph, isDue)) batch.push(this.#plan(graph));
+    else if (!isDue) batch.push(this.#plan(this.#discover(offset, true), old));
   }
 
   get #tracesCalls(): boolean {
@@ -96,8 +97,8 @@ export class Translator {
     return this.#profile.canTranslate(offset) && this.#profile.slot(offset) === 0 && !this.#regions.isFull;
   }
 
-  #discover(root: number, entries: readonly number[] = []): Graph {
-    return discover(this.#profile, root, entries, !this.#tracesCalls);
+  #discover(root: number, isPatch = false): Graph {
+    return discover(this.#profile, root, { inlines: !this.#tracesCalls, isPatch });
   }
 
   /** The root of the code just before `offset`, or else the first executed address after that code that leads there. */
@@ -125,18 +126,18 @@ export class Translator {
       size += graph.size;
       for (const callee of calleesOf(graph)) {
         const isDue = this.#profile.isWarm(callee) && this.#canStartAt(callee) && !this.#regions.at(callee);
-        if (isDue && size < BATCH_SIZE) batch.push(this.#plan(this.#discover(callee), []));
+        if (isDue && size < BATCH_SIZE) batch.push(this.#plan(this.#discover(callee)));
       }
     }
   }
 
-  #plan(graph: Graph, extraEntries: readonly number[]): Planned {
+  #plan(graph: Graph, patched?: Region): Planned {
     for (const { offset, returnTo } of graph.nodes) {
       if (returnTo) continue;
-      this.#roots.set(offset, graph.root.offset);
+      this.#roots.set(offset, patched?.root ?? graph.root.offset);
       this.#profile.coolDown(offset);
     }
-    const entry = entryNode(graph, extraEntries);
-    return { region: this.#regions.add(graph, entry, extraEntries), graph, entry };
+    const entry = entryNode(graph.root);
+    return { region: this.#regions.add(graph, entry, patched), graph, entry };
   }
 }

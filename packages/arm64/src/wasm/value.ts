@@ -32,6 +32,8 @@ export class Value {
   readonly constant: number | bigint | undefined;
   /** How many expressions use this one, so that a shared one is computed once. */
   uses = 0;
+  /** A value that has the same bits in the opposite order. */
+  mirror: Value | undefined = undefined;
 
   constructor(type: Type, operator: Operator, operands = NO_OPERANDS, constant?: number | bigint) {
     this.type = type;
@@ -134,6 +136,7 @@ export class Value {
   }
 
   leadingZeros(): Value {
+    if (this.mirror) return new Value(this.type, [this.type === "i32" ? 0x68 : 0x7a], [this.mirror]);
     if (typeof this.constant === "number") return i32(Math.clz32(this.constant));
     return new Value(this.type, [this.type === "i32" ? 0x67 : 0x79], [this]);
   }
