@@ -1,4 +1,5 @@
 // Generates the JSON Schemas in docs/schemas from the types. Run it after changing one: tsx scripts/schemas.ts
+import { execSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { createGenerator, type Schema } from "ts-json-schema-generator";
@@ -32,4 +33,5 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   mkdirSync(SCHEMA_FOLDER, { recursive: true });
   for (const [name, schema] of Object.entries(publishedSchemas(strictSchemas())))
     writeFileSync(`${SCHEMA_FOLDER}/${name}`, `${JSON.stringify(schema, undefined, 2)}\n`);
+  execSync("pnpm exec biome format --write docs/schemas", { cwd: inRepository("") });
 }

@@ -2,6 +2,7 @@ import { fstatSync, readSync, writeSync } from "node:fs";
 
 import { printable } from "./inspect/output.ts";
 
+export { count, grouped } from "@premain/phase";
 export { printable };
 
 /** What a shell shows for `SIGPIPE`. */
@@ -94,13 +95,4 @@ export function readInput(buffer: Uint8Array): number {
 
 export function printJson(document: unknown): void {
   stdout.write(`${JSON.stringify(document, undefined, 2)}\n`);
-}
-
-export function count(amount: number, singular: string, plural = `${singular}s`): string {
-  return `${grouped(amount)} ${amount === 1 ? singular : plural}`;
-}
-
-/** With thousands separators. `Intl` takes longer to start than a small launch. */
-export function grouped(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
 }

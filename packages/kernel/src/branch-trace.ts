@@ -1,4 +1,4 @@
-import { type Cpu, WINDOW_BASE } from "@premain/arm64";
+import { CallRecords, type Cpu } from "@premain/arm64";
 import { type Address, BranchKind, type BranchSink, ptr } from "@premain/phase/guest";
 import { type CpuRegisters, LINK_REGISTER } from "./registers.ts";
 
@@ -26,13 +26,7 @@ export class BranchTrace {
   leaveHost(host: Address, registers: CpuRegisters): void {
     this.flush();
     const { pc, sp } = registers;
-    this.#sink.branches({
-      length: 1,
-      instructions: () => this.#cpu.instructions,
-      kind: () => (pc === registers.x(LINK_REGISTER, ptr) ? BranchKind.return : BranchKind.call),
-      source: () => host - WINDOW_BASE,
-      target: () => pc >>> 0,
-      sp: () => sp >>> 0,
-    });
+    const kind = pc === registers.x(LINK_REGISTER, ptr) ? BranchKind.return : BranchKind.call;
+    this.#sink.branches(CallRecords.of(this.#cpu.instructions, kind, host, pc, sp));
   }
 }

@@ -11,3 +11,4 @@ export * from "./pointers.ts";
 export * from "./rename.ts";
 export * from "./report.ts";
 export * from "./version.ts";
+export * from "./words.ts";

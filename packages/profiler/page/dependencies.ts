@@ -26,6 +26,7 @@ export function dependencyGraph({ images, initializers }: ProfileReport): Conten
 
   const graph = new graphlib.Graph().setGraph({
     rankdir: "LR",
+    align: "UL",
     nodesep: 10,
     edgesep: 4,
     ranksep: 60,
@@ -37,7 +38,8 @@ export function dependencyGraph({ images, initializers }: ProfileReport): Conten
       width: LETTER_WIDTH * Math.max(shortened(name, 32).length, 20) + 20,
       height: 30,
     });
-  for (const { from, to } of links) graph.setEdge(from, to, {});
+  // It puts the last edge at the top.
+  for (const { from, to } of links.toReversed()) graph.setEdge(from, to, {});
   layout(graph);
 
   const nodes = own.map(([index, { name, opened }]) => {

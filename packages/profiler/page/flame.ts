@@ -15,9 +15,6 @@ interface Frame {
 
 type Tree = Pick<Activity, "instructions" | "calls"> & Partial<Pick<Activity, "stoppedBy">>;
 
-/** Frames with less than this share of the graph could not be seen. */
-const SMALLEST_SHARE = 1 / 2000;
-
 function callFrame(
   { name, image, count: times, instructions, calls = [] }: CallNode,
   colour: Frame["colour"],
@@ -62,13 +59,6 @@ function wholeLaunch({ initializers, afterMain, threads, target }: ProfileReport
   ]);
 }
 
-function visible(frame: Frame, smallest: number): Frame {
-  return {
-    ...frame,
-    children: frame.children.filter(({ value }) => value > smallest).map((child) => visible(child, smallest)),
-  };
-}
-
 export interface FlameGraph {
   readonly element: HTMLElement;
   /** Shows one initializer or callback. */
@@ -90,13 +80,12 @@ export function flameGraph(report: ProfileReport): FlameGraph {
         .cellHeight(22)
         .minFrameSize(1)
         .inverted(true)
+        .resetHeightOnZoom(true)
         .transitionDuration(0)
         .setLabelHandler(({ data }) => label(data))
         .setColorMapper(({ data }) => `var(--${data.colour})`)
         .onHover(({ data }) => details.replaceChildren(label(data)));
-      select(canvas)
-        .datum(visible(root, root.value * SMALLEST_SHARE))
-        .call(graph);
+      select(canvas).datum(root).call(graph);
       return canvas;
     };
     holder.replaceChildren(root.value > 0 ? responsive(draw) : "No instructions ran.");

@@ -10,6 +10,7 @@ declare module "d3-flame-graph" {
     cellHeight(pixels: number): this;
     minFrameSize(pixels: number): this;
     transitionDuration(milliseconds: number): this;
+    resetHeightOnZoom(enabled: boolean): this;
     inverted(rootAtTop: boolean): this;
     setLabelHandler(label: (node: { data: Data }) => string): this;
     setColorMapper(colour: (node: { data: Data; highlight?: boolean }) => string): this;

@@ -48,7 +48,9 @@ function afterwards({ afterMain, windows, outcome, stop }: ProfileReport): strin
   const cost = `${count(afterMain.instructions, "instruction")} and ${count(afterMain.hostCalls, "host call")}`;
   if (windows) return [`From main to the first frame it runs ${atLeast(afterMain.complete)}${cost}.`];
   if (outcome === "unmodelled" && stop?.message.includes("(libswift"))
-    return [`After main it ran ${cost}, and then needed Swift's runtime, which premain does not model.`];
+    return [
+      `After main it ran ${cost}, and then needed a part of Swift's libraries that premain does not model.`,
+    ];
   const ending =
     outcome === "unmodelled" || outcome === "limit"
       ? "premain could not follow it to the first frame"

@@ -1,11 +1,6 @@
-/** With thousands separators. `Intl` takes longer to start than a small launch. */
-export function grouped(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
-}
+import { count, grouped } from "@premain/phase";
 
-export function count(amount: number, singular: string, plural = `${singular}s`): string {
-  return `${grouped(amount)} ${amount === 1 ? singular : plural}`;
-}
+export { count, grouped };
 
 /** A figure in a table, marked when it is a lower bound. */
 export function bounded(amount: number, complete: boolean): string {

@@ -76,6 +76,7 @@ test("all of 5,000 initializers can be sorted and found", async () => {
     instructions: index + 1,
   }));
   const { page, trouble, column } = await open(htmlPage({ ...report, initializers }));
+  await page.locator("#flame g.frame", { hasText: "before main" }).waitFor();
   expect((await column(2))[0]).toBe("part4999");
   await page.click("#initializers th:has-text('Order')");
   expect((await column(2))[0]).toBe("part0");

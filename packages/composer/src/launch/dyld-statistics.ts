@@ -1,5 +1,5 @@
 // DYLD_PRINT_STATISTICS and its _DETAILS form, in dyld2's words, misspelling included.
-import type { LaunchEvent, Plans, Span } from "@premain/phase";
+import { grouped, type LaunchEvent, type Plans, type Span } from "@premain/phase";
 import { type LoadedImage, PAGE_SIZE } from "@premain/phase/guest";
 
 /** The steps in which each loader initializes one image. */
@@ -16,10 +16,6 @@ function formatTime(milliseconds: number, total: number): string {
   return milliseconds < 1000
     ? `${truncated(milliseconds, 2).padStart(6)} milliseconds ${share}`
     : `${truncated(milliseconds / 1000, 1)} seconds ${share}`;
-}
-
-function withCommas(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 function sum(amounts: Iterable<number>): number {
@@ -72,13 +68,13 @@ export class Statistics {
       `  total load time in ObjC: ${time("objc")}`,
       `  total debugger pause time: ${none}`,
       `  total dtrace DOF registration time: ${none}`,
-      `  total rebase fixups:  ${withCommas(count("rebases"))}`,
+      `  total rebase fixups:  ${grouped(count("rebases"))}`,
       `  total rebase fixups time: ${none}`,
-      `  total binding fixups: ${withCommas(count("binds"))}`,
+      `  total binding fixups: ${grouped(count("binds"))}`,
       `  total binding fixups time: ${time("fixups")}`,
       `  total weak binding fixups time: ${none}`,
       `  total redo shared cached bindings time: ${none}`,
-      `  total bindings lazily fixed up: ${withCommas(this.#lazyBinds)} of ${withCommas(count("lazyBinds"))}`,
+      `  total bindings lazily fixed up: ${grouped(this.#lazyBinds)} of ${grouped(count("lazyBinds"))}`,
       `  total time in initializers and ObjC +load: ${time("initializers")}`,
       ...this.#slowest(total, 0.001, 42),
       WHOSE_TIME.replace("\n", "; the binding time covers every kind of fixup\n"),

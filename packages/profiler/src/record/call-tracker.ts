@@ -83,10 +83,11 @@ export class CallTracker implements BranchSink {
   }
 
   branches(batch: Branches): void {
+    const { jump, return: returning } = BranchKind;
     for (let index = 0; index < batch.length; index++) {
       const kind = batch.kind(index);
       const target = batch.target(index);
-      if (kind === BranchKind.return) {
+      if (kind === returning) {
         this.#charge(batch.instructions(index));
         const top = this.#top;
         if (top.returnsTo === target && top.below) this.#top = top.below;
@@ -95,10 +96,10 @@ export class CallTracker implements BranchSink {
       }
       const callee = this.#routines.at(target);
       const running = this.#top.routine;
-      if (kind === BranchKind.jump && callee === running) continue;
+      if (kind === jump && callee === running) continue;
       this.#charge(batch.instructions(index));
       const sp = batch.sp(index);
-      if (kind === BranchKind.jump) this.#tailCall(callee, target);
+      if (kind === jump) this.#tailCall(callee, target);
       else if (running?.kind !== "system" || sp < this.#top.sp)
         this.#call(callee, sp, batch.source(index) + 4);
       // The system goes on with no frame of its own: into a method, or at an exception's landing pad.

@@ -11,7 +11,7 @@ interface TraceEvent {
   readonly tid: number;
   /** An instant's scope: its thread or its process. */
   readonly s?: "t" | "p";
-  args: Readonly<Record<string, string | number | undefined>>;
+  readonly args: Readonly<Record<string, string | number | undefined>>;
 }
 
 const PID = 1;
@@ -39,15 +39,8 @@ export class Timeline {
       this.#keep({ name, cat: event.type, ph: "I", ts, pid: PID, tid, s, args });
     switch (event.type) {
       case "begin": {
-        const slice: TraceEvent = {
-          ...describe(event.span),
-          cat: event.span.kind,
-          ph: "X",
-          ts,
-          dur: 0,
-          pid: PID,
-          tid,
-        };
+        const { name, args } = describe(event.span);
+        const slice: TraceEvent = { name, cat: event.span.kind, ph: "X", ts, dur: 0, pid: PID, tid, args };
         const open = this.#open.get(tid) ?? [];
         this.#open.set(tid, open);
         open.push({ event: slice, counts: event.counts });
@@ -58,12 +51,11 @@ export class Timeline {
         const open = this.#open.get(tid)?.pop();
         if (!open) break;
         open.event.dur = ts - open.event.ts;
-        open.event.args = {
-          ...open.event.args,
+        Object.assign(open.event.args, {
           instructions: event.counts.instructions - open.counts.instructions,
           hostCalls: event.counts.hostCalls - open.counts.hostCalls,
           lowerBoundBecauseOf: event.stoppedBy,
-        };
+        });
         break;
       }
       case "work":
