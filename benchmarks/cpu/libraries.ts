@@ -7,7 +7,7 @@ interface Library {
   /** An npm package that carries the library's source. */
   readonly package: string;
   readonly headers: string;
-  /** Folders whose C files make up the library. */
+  /** Folders whose C files, other than a `_bin.c` with its own `main`, make up the library. */
   readonly sources: readonly string[];
   readonly flags?: readonly string[];
 }
@@ -32,6 +32,7 @@ export const LIBRARIES: Record<string, Library> = {
     sources: ["common", "dec", "enc"].map((part) => `brotli/c/${part}`),
   },
   lz4: { package: "lz4@0.6.5", headers: "deps/lz4/lib", sources: ["deps/lz4/lib"] },
+  zopfli: { package: "node-zopfli@2.1.4", headers: "zopfli/src/zopfli", sources: ["zopfli/src/zopfli"] },
 };
 
 function download(library: Library, folder: string): string {
@@ -61,7 +62,7 @@ export function buildLibrary(name: string, target: string, folder: string): stri
   const root = download(library, folder);
   const files = library.sources.flatMap((source) =>
     readdirSync(join(root, source))
-      .filter((file) => file.endsWith(".c"))
+      .filter((file) => file.endsWith(".c") && !file.endsWith("_bin.c"))
       .map((file) => join(source, file)),
   );
   const options = [

@@ -56,21 +56,23 @@ function drawState(random, word, background) {
     state.writeBigUInt64LE(random.integer(random.pick([32, 64, 64])), 8 * register);
     vectors.copy(state, VECTORS + 16 * register, 16 * index, 16 * index + 16);
   }
+  // QEMU 7.2 sign-extends the result of the scalar FCVTZS from a half to fixed point, where the rest of Vd must be clear.
+  if (matches(word, 0xfff0fc00, 0x5f10fc00)) state[VECTORS + 16 * registerFields(word)[1] + 1] &= 0x7f;
   if (isMemory(word)) {
     const [, base, , index] = registerFields(word);
     const mayBeUnaligned = base !== 31 && word & 0x20000000 && !matches(word, 0x3b200c00, 0x38200000);
+    // A compare-and-swap of these must sometimes succeed.
+    if (matches(word, 0x3f200000, 0x08200000) && random.below(2))
+      state.fill(0, 8 * index, 8 * Math.min(index + 2, 31));
     if (matches(word, 0x3b200c00, 0x38200800))
       state.writeBigInt64LE(BigInt(random.below(200) - (word & 0xa000 ? 100 : 0)), 8 * index);
     state.writeBigUInt64LE(
       BigInt(ARENA + 0x1000 + 16 * random.below(512) + (mayBeUnaligned ? random.below(16) : 0)),
       8 * base,
     );
-    // A compare-and-swap of these must sometimes succeed.
-    if (matches(word, 0x3f200000, 0x08200000) && random.below(2))
-      state.fill(0, 8 * index, 8 * Math.min(index + 2, 31));
   }
   state.writeUInt32LE(random.below(16) * 2 ** 28, NZCV);
-  // QEMU before 9.0 takes a flushed denormal for an exact zero in FJCVTZS.
+  // In FJCVTZS, QEMU 7.2 takes a flushed denormal for an exact zero.
   const modes = matches(word, 0xfffffc00, 0x1e7e0000) ? 0x06c80000 : 0x07c80000;
   state.writeUInt32LE(random.below(4) ? 0 : random.word() & modes, FPCR);
   return state;
