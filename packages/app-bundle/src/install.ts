@@ -2,13 +2,13 @@ import { posix } from "node:path";
 import { InputError } from "@premain/phase";
 import { ifPossible } from "@premain/phase/guest";
 import { type Mount, readTrees, type TreeReader } from "@premain/vfs";
-import { collect, findEmbedded, infoOf, type Programs, programOf } from "./bundle-program.ts";
+import { findEmbedded, type Programs, programOf } from "./bundle-program.ts";
 import { type Folder, subfolders } from "./folder.ts";
-import { arrayAt, type Bundle, type PlistValue, readBundle, stringAt } from "./plist/index.ts";
+import { type Bundle, readBundle } from "./plist/index.ts";
 import type { Program, TargetKind } from "./target.ts";
 
-const CONTAINER = "/private/var/containers/Bundle/Application/7072656D-6169-4E00-8000-000000000001";
-const HOST_APP = `${CONTAINER}/Host.app`;
+export const CONTAINER = "/private/var/containers/Bundle/Application/7072656D-6169-4E00-8000-000000000001";
+export const HOST_APP = `${CONTAINER}/Host.app`;
 
 /** A bundle, placed where a device would have it. */
 export interface Installation {
@@ -27,7 +27,7 @@ export function examine({ name, root }: Folder): { files: TreeReader; bundle: Bu
 }
 
 /** The name with the extension that a device requires, whatever it has become on the host. */
-function withExtension(name: string, extension: string): string {
+export function withExtension(name: string, extension: string): string {
   return `${name.toLowerCase().endsWith(extension) ? name.slice(0, -extension.length) : name}${extension}`;
 }
 
@@ -104,54 +104,4 @@ export function installBundle(folder: Folder, hostApp: string = HOST_APP): Insta
     throw new InputError(`${folder.label} has no ${posix.relative(bundle.path, bundle.infoPath)}`);
   const guest = appPath(folder);
   return installed("app", [{ guest, root: folder.root }], guest, folder.label);
-}
-
-/** Lower is better: what runs on a device, then what has arm64, then iOS, then macOS. */
-function variantRank(variant: PlistValue): number {
-  const platform = ["macos", "ios"].indexOf(stringAt(variant, "SupportedPlatform") ?? "");
-  const hasArm64 = arrayAt(variant, "SupportedArchitectures").some(
-    (arch) => arch === "arm64" || arch === "arm64e",
-  );
-  return (hasArm64 ? 0 : 8) + (stringAt(variant, "SupportedPlatformVariant") ? 4 : 0) - platform;
-}
-
-function installVariant(xcframework: Folder, variant: PlistValue, hostApp: string): Installation {
-  const [identifier, library] = [stringAt(variant, "LibraryIdentifier"), stringAt(variant, "LibraryPath")];
-  const folder = subfolders(xcframework).find(({ name }) => name === identifier);
-  const framework = subfolders(folder).find(({ name }) => name === library);
-  if (framework !== undefined) return installBundle(framework, hostApp);
-  const name = [...(folder?.root.names() ?? [])].find((name) => name === library);
-  const root = name === undefined ? undefined : folder?.root.child(name);
-  if (name === undefined || root?.kind !== "file")
-    throw new InputError(`${xcframework.label} lacks ${identifier}/${library}, which its Info.plist lists`);
-  const path = `${hostApp}/Frameworks/${name}`;
-  const main = { name, path, isLibrary: true, hostApp };
-  return { kind: "framework", name, mounts: [{ guest: path, root }], main, findOthers() {} };
-}
-
-/** Each variant goes into a host app of its own. */
-export function installXcframework(folder: Folder): Installation {
-  const listed = arrayAt(infoOf(examine(folder).bundle, folder.label), "AvailableLibraries");
-  const variants = listed.toSorted((first, second) => variantRank(first) - variantRank(second));
-  if (variants.length === 0) throw new InputError(`${folder.label} lists no libraries`);
-  const mounts: Mount[] = [];
-  const install = (index: number): Program => {
-    const hostApp = index === 0 ? HOST_APP : `${CONTAINER}/Host${index + 1}.app`;
-    const installation = installVariant(folder, variants[index], hostApp);
-    mounts.push(...installation.mounts);
-    return { ...installation.main, variant: stringAt(variants[index], "LibraryIdentifier") };
-  };
-  const main = install(0);
-  const others: Programs = { programs: [], skipped: [] };
-  for (let index = 1; index < variants.length; index++) collect(others, () => install(index));
-  return {
-    kind: "xcframework",
-    name: withExtension(folder.name, ".xcframework"),
-    mounts,
-    main,
-    findOthers({ programs, skipped }) {
-      programs.push(...others.programs);
-      skipped.push(...others.skipped);
-    },
-  };
 }

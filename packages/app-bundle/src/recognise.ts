@@ -2,8 +2,9 @@ import { extname } from "node:path";
 import { InputError } from "@premain/phase";
 import { infoOf, whyMissing } from "./bundle-program.ts";
 import { type Folder, subfolders } from "./folder.ts";
-import { examine, type Installation, installBundle, installXcframework } from "./install.ts";
+import { examine, type Installation, installBundle } from "./install.ts";
 import { stringAt } from "./plist/index.ts";
+import { installXcframework } from "./xcframework.ts";
 
 const BUNDLE_NAME = /\.(app|appex|framework|xcframework|xcarchive)$/i;
 /** Zipping, and unzipping into a new folder, each wrap a target in one more. */

@@ -78,6 +78,27 @@ function hostSlice(library: MachO, libraryPath: string, runPaths: readonly strin
   return Buffer.concat([Buffer.concat([header, ...commands], PAGE - 4 * MAIN.length), words(...MAIN)]);
 }
 
+/** A sound file of a kind that no loader takes. */
+export class NeverLoaded extends InputError {}
+
+const LINKED_IN = "Its code runs as part of the program that links it: use that as the target";
+const NEVER_LOADED: Readonly<Record<string, string>> = {
+  object: `is an object file. ${LINKED_IN}`,
+  dsym: "holds only debug symbols: use the program that they describe as the target",
+  "dylib-stub": "is a stub for the linker, and has no code: use the real library as the target",
+};
+
+function loadableSlices(name: string, bytes: Uint8Array): MachO[] {
+  const all = identify(bytes) === "archive" ? [] : slices(bytes);
+  if (all.length === 0 || all.some((slice) => identify(slice.bytes) === "archive"))
+    throw new NeverLoaded(`${name} is a static library. ${LINKED_IN}`);
+  const libraries = all.map((slice) => new MachO(slice.bytes));
+  const { fileType } = libraries[0].header;
+  if (fileType === "dylib" || fileType === "bundle") return libraries;
+  const reason = NEVER_LOADED[fileType] ?? `is no program or library: its Mach-O file type is '${fileType}'`;
+  throw new NeverLoaded(`${name} ${reason}`);
+}
+
 /** An executable that links just this library, with a slice for each of the library's, for the same OS. */
 export function hostProgramFor(
   name: string,
@@ -86,13 +107,7 @@ export function hostProgramFor(
   runPaths: readonly string[],
 ): Uint8Array {
   try {
-    const all = identify(bytes) === "archive" ? [] : slices(bytes);
-    if (all.length === 0 || all.some((slice) => identify(slice.bytes) === "archive")) {
-      throw new InputError(
-        `${name} is a static library. Its code runs as part of the program that links it: use that as the target`,
-      );
-    }
-    const libraries = all.map((slice) => new MachO(slice.bytes));
+    const libraries = loadableSlices(name, bytes);
     const hosts = libraries.map((library) => hostSlice(library, libraryPath, runPaths));
     if (hosts.length === 1) return hosts[0];
     const table = libraries.flatMap(({ header }, index) => [

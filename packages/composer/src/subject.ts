@@ -83,8 +83,10 @@ export function adoptPlatform({ device }: Subject, { file }: ExecPlan): void {
 function hostFor(target: Target, { name, path, hostApp }: Program): { path: string; bytes: Uint8Array } {
   const bytes = readTrees(target.mounts).read(path);
   if (!bytes) throw new InputError(`${name}: no such file`);
-  // The run paths that Xcode gives an app; a bare library has its neighbours in their place.
-  const runPaths = ["/usr/lib/swift", hostApp ? "@executable_path/Frameworks" : "@executable_path"];
+  // The run paths that Xcode gives an app. A bare library has its neighbours, or its framework's, in their place.
+  const inFramework = /\.framework((\/Versions\/[^/]+)?\/[^/]+)$/.exec(path)?.[1] ?? "";
+  const beside = hostApp ? "/Frameworks" : inFramework.replace(/[^/]+/g, "..");
+  const runPaths = ["/usr/lib/swift", `@executable_path${beside}`];
   return {
     path: posix.join(hostApp ?? posix.dirname(path), HOST_PROGRAM),
     bytes: hostProgramFor(name, bytes, path, runPaths),

@@ -102,7 +102,7 @@ test("a library at an absolute path comes from --root, and never from the host",
 test("a framework's missing dependency is left to the app, with a warning", async () => {
   const framework = join(copyOfFixture("failures/nested-framework/faulty"), "App.app/Frameworks/A.framework");
   expect(await problems(framework)).toMatchObject([
-    { severity: "warning", code: "library-not-loaded", cause: expect.stringContaining("embeds both") },
+    { severity: "warning", code: "library-not-loaded", cause: expect.stringContaining("supplies it") },
   ]);
 });
 

@@ -1,5 +1,5 @@
 import { SpecialOrdinal } from "@premain/macho-parser";
-import { type Diagnostic, describeImage, loadChain, type PlannedImage } from "@premain/phase";
+import { type Diagnostic, describeImage, listNames, loadChain, type PlannedImage } from "@premain/phase";
 
 export interface MissingSymbol {
   readonly client: number;
@@ -100,9 +100,4 @@ export function weakImportsAssumed(image: string, names: readonly string[], pres
     image,
     message: `${image} weakly imports ${listNames(names)}, which premain does not model and took to be ${present ? "present, as on a current device" : "absent"}`,
   };
-}
-
-function listNames(names: readonly string[]): string {
-  const shown = names.slice(0, 3).join(", ");
-  return names.length > 3 ? `${shown} and ${names.length - 3} more` : shown;
 }

@@ -84,7 +84,7 @@ class ImportTargets {
       if (kind === BindKind.weak) return LEFT_ALONE;
       const library = images[index].dependencies[ordinal - 1];
       // A library that failed to load has been reported, and its symbols would only repeat that.
-      const reported = library !== undefined && library.image === undefined && library.kind !== "weak";
+      const reported = library !== undefined && resolver.isBroken(library);
       if (!weakImport && !reported) onMissing({ client: index, ordinal, name: name.text, lazy });
       if (lazy) return LEFT_ALONE;
       return this.#table.add(

@@ -1,5 +1,12 @@
 import { type ExportTarget, type MachO, SpecialOrdinal } from "@premain/macho-parser";
-import { ABSOLUTE, type Definition, LIBSYSTEM, type PlannedImage, type Sdk } from "@premain/phase";
+import {
+  ABSOLUTE,
+  type Definition,
+  type Dependency,
+  LIBSYSTEM,
+  type PlannedImage,
+  type Sdk,
+} from "@premain/phase";
 
 const LIBCXX = "/usr/lib/libc++.1.dylib";
 /** Re-exports that lead further than this go round in a circle. */
@@ -105,6 +112,16 @@ export class Resolver {
     }
     this.#coalesced.set(name.text, winner);
     return winner;
+  }
+
+  /** Whether a link, or a library that it re-exports, failed to load, so that its exports are unknown. */
+  isBroken({ image, kind }: Dependency): boolean {
+    if (image === undefined) return kind !== "weak";
+    return [image, ...this.#reexported(image)].some((member) =>
+      this.#scope.images[member]?.dependencies.some(
+        (link) => link.kind === "reexport" && link.image === undefined,
+      ),
+    );
   }
 
   #isSystem(image: number): number {

@@ -14,16 +14,15 @@ import {
   type PlannedImage,
   type VersionRange,
 } from "@premain/phase";
-import { availability, isSystemPath } from "./known-libraries.ts";
-import { type Attempt, type Failure, notLoaded } from "./not-loaded.ts";
+import { availability, isSwiftRuntime, isSystemPath } from "./known-libraries.ts";
+import { type LoadFindings, tolerated } from "./load-findings.ts";
+import type { Attempt, Failure } from "./not-loaded.ts";
 import { type Candidate, candidates } from "./search-paths.ts";
 
 /** Large apps have a few hundred. */
 export const MAX_IMAGES = 4096;
 
-export interface Request {
-  readonly name: string;
-  readonly asked: Failure["asked"];
+export interface Request extends Pick<Failure, "name" | "asked" | "chain"> {
   readonly client: number;
   readonly link?: Link;
 }
@@ -42,13 +41,15 @@ export class ImageGraph {
   environment: Readonly<Record<string, string>>;
   readonly #context: PlanContext<"macho-parser">;
   readonly #exec: ExecPlan;
+  readonly #findings: LoadFindings;
   /** By real path, and by install name. */
   readonly #known = new Map<string, number>();
   readonly #opened = new Map<number, Opened>();
   readonly #expanded = new Set<number>();
 
-  constructor(context: PlanContext<"macho-parser">) {
+  constructor(context: PlanContext<"macho-parser">, findings: LoadFindings) {
     this.#context = context;
+    this.#findings = findings;
     this.#exec = context.plans["macho-parser"];
     this.environment = context.options.environment;
     this.images = [...(context.earlier.at(-1)?.["image-loader"].images ?? [])];
@@ -66,13 +67,17 @@ export class ImageGraph {
     return opened;
   }
 
-  /** Loads all of an image's direct dependencies in command order, and then goes into each. */
-  expand(index: number): void {
+  /**
+   * Loads all of an image's direct dependencies in command order, and then goes into each. `above` is the way
+   * by which that walk came here. Its run paths apply, even when another image was first to load this one.
+   */
+  expand(index: number, above: readonly PlannedImage[]): void {
     const opened = this.#opened.get(index);
     if (!opened || this.#expanded.has(index)) return;
     this.#expanded.add(index);
+    const chain = [this.images[index], ...above];
     for (const link of opened.file.dependencies) {
-      const image = this.load({ name: link.path, asked: "link", client: index, link });
+      const image = this.load({ name: link.path, asked: "link", client: index, chain, link });
       opened.dependencies.push({
         installName: link.path,
         image,
@@ -81,16 +86,15 @@ export class ImageGraph {
       });
       if (image !== undefined) this.#judgeLink(index, image, link);
     }
-    for (const { image } of opened.dependencies) if (image !== undefined) this.expand(image);
+    for (const { image } of opened.dependencies) if (image !== undefined) this.expand(image, chain);
   }
 
   /** Finds a library, and reports it if there is none. */
   load(request: Request): number | undefined {
-    const { name, asked, client } = request;
+    const { name, asked, client, chain } = request;
     const loaded = this.#known.get(name);
     if (loaded !== undefined) return loaded;
 
-    const chain = this.#chainFrom(client, asked);
     const search = {
       chain,
       executable: this.images[0],
@@ -114,28 +118,26 @@ export class ImageGraph {
           : { ...lacking, oldest: covered.newest + 1 };
     }
 
+    const weak = isWeak(request);
+    const overlay = attempts.find(({ path, availability }) => !availability && isSwiftRuntime(path));
+    if (overlay && asked === "link" && !weak && !attempts.some(({ faults }) => faults)) {
+      this.#findings.unconfirmed(overlay.path);
+      return this.#addSystem(overlay.path, client);
+    }
+
     const { os, file } = this.#exec;
     const partly = lacking.oldest !== os.oldest || lacking.newest !== os.newest;
-    const inBundle = this.#context.options.bundle !== undefined;
-    this.#reportFailure(request, {
+    this.#findings.failed({
       name,
       asked,
+      weak,
       chain,
       attempts,
       platform: file.platform,
       os: partly ? lacking : undefined,
-      inBundle,
+      inBundle: this.#context.options.bundle !== undefined,
     });
     return onSomeVersions === undefined ? undefined : this.#addSystem(onSomeVersions, client);
-  }
-
-  #reportFailure({ link }: Request, failure: Failure): void {
-    const { files, options, report } = this.#context;
-    if (!link?.weak || link.reexport) {
-      for (const finding of notLoaded(failure, files)) report(finding);
-    } else if (options.purpose === "check" && failure.attempts.some(({ faults }) => faults)) {
-      for (const finding of notLoaded(failure, files)) report(tolerated(finding));
-    }
   }
 
   /** Gives `undefined` when no file is there. */
@@ -161,7 +163,10 @@ export class ImageGraph {
       dlopen,
       files,
     });
-    const fatal = faults.filter((fault) => fault.severity === "error" && !fault.deferred && !fault.os);
+    // dyld does not pass over a file whose signature is bad: the kernel or the installer is what meets it.
+    const stopsDyld = ({ severity, deferred, code }: Diagnostic): boolean =>
+      severity === "error" && !deferred && code !== "bad-signature";
+    const fatal = faults.filter((fault) => stopsDyld(fault) && !fault.os);
     if (!file || !image || fatal.length > 0)
       return { path, reason: fatal[0].message, faults: fatal, visible: true };
 
@@ -171,25 +176,21 @@ export class ImageGraph {
     });
     for (const fault of faults) {
       const finding = { ...fault, chain: loadChain(this.images, index) };
-      report(
-        request.link?.weak && fault.severity === "error" && !fault.deferred ? tolerated(finding) : finding,
-      );
+      report(isWeak(request) && stopsDyld(fault) ? tolerated(finding) : finding);
     }
     return index;
   }
 
-  #trySystem(
-    { path: spelled, origin }: Candidate,
-    { asked, client }: Request,
-    os: VersionRange,
-  ): number | Attempt {
+  #trySystem({ path: spelled, origin }: Candidate, request: Request, os: VersionRange): number | Attempt {
     const path = posix.normalize(spelled);
     if (!isSystemPath(path)) return { path: spelled, reason: "no such file", visible: origin === "beside" };
     const { options, sdk, report } = this.#context;
-    const listed = availability(path, this.#exec.file.platform);
-    const assumed = origin === "named" && asked === "link";
-    const range = listed ?? (assumed || options.modelled.includes(path) || sdk?.has(path) ? {} : undefined);
-    if (range && covers(range, os)) return this.#addSystem(path, client);
+    const range =
+      availability(path, this.#exec.file.platform) ??
+      (options.modelled.includes(path) || sdk?.has(path) ? {} : undefined);
+    const assumed = !range && origin === "named" && request.asked === "link";
+    if (assumed && !isWeak(request)) this.#findings.unconfirmed(path);
+    if (assumed || (range && covers(range, os))) return this.#addSystem(path, request.client);
     if (!range && origin === "named") {
       report({
         code: "assumed",
@@ -216,14 +217,6 @@ export class ImageGraph {
       const finding = { ...fault, chain: [...loadChain(this.images, client), this.images[library].name] };
       report(link.weak && fault.severity === "error" ? tolerated(finding) : finding);
     }
-  }
-
-  #chainFrom(client: number, asked: Request["asked"]): PlannedImage[] {
-    if (asked === "dlopen") return [...new Set([this.images[client], this.images[0]])];
-    const chain: PlannedImage[] = [];
-    for (let index: number | undefined = client; index !== undefined; index = this.images[index].loadedBy)
-      chain.push(this.images[index]);
-    return chain;
   }
 
   #addSystem(path: string, loadedBy: number): number {
@@ -282,7 +275,6 @@ function covers(range: Partial<VersionRange>, os: VersionRange): boolean {
   return (range.oldest ?? 0) <= os.oldest && (range.newest ?? os.newest) >= os.newest;
 }
 
-function tolerated(finding: Diagnostic): Diagnostic {
-  const cause = `${finding.cause ?? ""} The link is weak, so the program starts without the library.`.trim();
-  return { ...finding, severity: "warning", cause };
+function isWeak({ link }: Request): boolean {
+  return link?.weak === true && !link.reexport;
 }

@@ -57,6 +57,7 @@ const SWIFT_ON_IOS: Introductions = {
   16: "Distributed RegexBuilder _StringProcessing",
   17: "Observation",
   18: "Synchronization",
+  26: "CompatibilitySpan",
 };
 
 /** `/usr/lib/swift/libswift<name>.dylib`. */
@@ -69,6 +70,7 @@ const SWIFT: Readonly<Partial<Record<Platform, Introductions>>> = {
     13: SWIFT_ON_IOS[16],
     14: "Observation",
     15: "Synchronization",
+    26: "CompatibilitySpan",
   },
   watchOS: { 5.2: SWIFT_5, 8: "_Concurrency", 9: SWIFT_ON_IOS[16], 10: "Observation", 11: "Synchronization" },
 };
@@ -88,6 +90,16 @@ const LIBRARY_PATH = /^\/usr\/lib\/lib([^/]+)\.dylib$/;
 
 export function isSystemPath(path: string): boolean {
   return path.startsWith("/usr/lib/") || path.startsWith("/System/");
+}
+
+/** The Swift runtime and its overlays, of which each release brings more. XCTest's comes with Xcode. */
+export function isSwiftRuntime(path: string): boolean {
+  return SWIFT_PATH.test(path) && !path.includes("XCTest");
+}
+
+/** Where Xcode mounts its tools on a device, or has them on a Mac. */
+export function isDeveloperPath(path: string): boolean {
+  return /^(\/System)?\/Developer\/|\.platform\/Developer\//.test(path);
 }
 
 /** The OS versions that have a system library, or `undefined` for one that is not known. */

@@ -11,7 +11,7 @@ import {
   type Platform,
   type VersionRange,
 } from "@premain/phase";
-import { usesRunPaths } from "./search-paths.ts";
+import { isAnchored, usesRunPaths } from "./search-paths.ts";
 
 export interface Attempt {
   readonly path: string;
@@ -27,6 +27,8 @@ export interface Attempt {
 export interface Failure {
   readonly name: string;
   readonly asked: "link" | "insert" | "dlopen";
+  /** The program starts without it. */
+  readonly weak: boolean;
   /** From the requester up to the executable. */
   readonly chain: readonly PlannedImage[];
   readonly attempts: readonly Attempt[];
@@ -101,7 +103,7 @@ function tooNew({ name, chain, attempts, platform }: Failure): [string, string] 
 }
 
 /** Looks for the file under another letter case, or under the versioned name that a lost symlink pointed to. */
-function nearMiss({ attempts }: Failure, files: Files): [string, string] | undefined {
+export function nearMiss({ attempts }: Failure, files: Files): [string, string] | undefined {
   const stem = (file: string): string => file.replace(/(\.\d+)*\.dylib$/, "");
   for (const { path } of attempts.filter(({ visible }) => visible)) {
     let wanted = path;
@@ -142,10 +144,19 @@ function absent({ name, asked, chain, inBundle }: Failure): [string, string] {
       `Add an LC_RPATH that reaches it, such as -rpath ${example}.`,
     ];
   }
+  const unusable = usesRunPaths(name)
+    ? chain.flatMap(({ runPaths }) => runPaths).find((path) => !isAnchored(path))
+    : !isAnchored(name) && name;
+  if (unusable) {
+    return [
+      `${client} looks for ${leaf} through "${unusable}", which at best counts from the working directory. dyld does not expand $ORIGIN or ~.`,
+      "Start it with @loader_path or @executable_path.",
+    ];
+  }
   if (!name.startsWith("@")) {
     return [
       `${client} names ${leaf} by a path that is neither the system's nor the target's, so it runs only where someone has put the library there.`,
-      "Bundle it with an @rpath install name, or link it statically. If users install it separately, show it with --root.",
+      "Bundle it with an @rpath install name, or link it statically. If users install it separately, show it with --mount or --root.",
     ];
   }
   if (!inBundle)

@@ -1,32 +1,40 @@
 import type { MachO } from "@premain/macho-parser";
 import { type ImagesPlan, LIBSYSTEM, type PlanContext } from "@premain/phase";
 import { ImageGraph } from "./image-graph.ts";
+import { LoadFindings } from "./load-findings.ts";
 import { pathList } from "./search-paths.ts";
 
 export function planImages(context: PlanContext<"macho-parser">): ImagesPlan {
   const { batch, options, earlier } = context;
-  const graph = new ImageGraph(context);
+  const findings = new LoadFindings(context);
+  const graph = new ImageGraph(context, findings);
   const first = graph.images.length;
+  graph.environment =
+    batch.kind === "dlopen"
+      ? earlier[0]["image-loader"].environment
+      : effectiveEnvironment(graph.addExecutable(), options.environment);
+  const roots = batch.kind === "dlopen" ? open(graph, batch.path, batch.caller) : launch(graph);
+  findings.finish();
+  return { images: graph.images, first, roots, environment: graph.environment };
+}
 
-  if (batch.kind === "dlopen") {
-    graph.environment = earlier[0]["image-loader"].environment;
-    const root = graph.load({ name: batch.path, asked: "dlopen", client: batch.caller });
-    if (root !== undefined) graph.expand(root);
-    return {
-      images: graph.images,
-      first,
-      roots: root === undefined ? [] : [root],
-      environment: graph.environment,
-    };
-  }
+function open(graph: ImageGraph, name: string, client: number): number[] {
+  const chain = [...new Set([graph.images[client], graph.images[0]])];
+  const root = graph.load({ name, asked: "dlopen", client, chain });
+  if (root === undefined) return [];
+  graph.expand(root, chain);
+  return [root];
+}
 
-  graph.environment = effectiveEnvironment(graph.addExecutable(), options.environment);
+function launch(graph: ImageGraph): number[] {
+  const fromExecutable = { client: 0, chain: [graph.images[0]] };
   const inserted = pathList(graph.environment.DYLD_INSERT_LIBRARIES).flatMap(
-    (name) => graph.load({ name, asked: "insert", client: 0 }) ?? [],
+    (name) => graph.load({ name, asked: "insert", ...fromExecutable }) ?? [],
   );
-  for (const index of [0, ...inserted]) graph.expand(index);
-  graph.load({ name: LIBSYSTEM, asked: "link", client: 0 });
-  return { images: graph.images, first, roots: [...inserted, 0], environment: graph.environment };
+  graph.expand(0, []);
+  for (const index of inserted) graph.expand(index, fromExecutable.chain);
+  graph.load({ name: LIBSYSTEM, asked: "link", ...fromExecutable });
+  return [...inserted, 0];
 }
 
 /** A restricted program ignores the variables. Its own `LC_DYLD_ENVIRONMENT` commands add to the search paths. */

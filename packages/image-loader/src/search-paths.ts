@@ -11,7 +11,7 @@ export interface Candidate {
 }
 
 export interface Search {
-  /** The requester, then the image that first pulled it in, and so on up to the executable. */
+  /** The requester, then the image through which the loader came to it, and so on up to the executable. */
   readonly chain: readonly PlannedImage[];
   readonly executable: PlannedImage;
   readonly environment: Readonly<Record<string, string>>;
@@ -57,6 +57,11 @@ export function usesRunPaths(name: string): boolean {
   return name.startsWith(RPATH);
 }
 
+/** Whether a path means the same wherever the program is started from. */
+export function isAnchored(path: string): boolean {
+  return /^(\/|@(executable|loader)_path(\/|$))/.test(path);
+}
+
 function direct(name: string, { chain, executable, environment, dlopen }: Search): Candidate[] {
   const throughRunPaths = (tail: string): Candidate[] =>
     chain.flatMap((image) =>
@@ -67,7 +72,7 @@ function direct(name: string, { chain, executable, environment, dlopen }: Search
     return [...throughRunPaths(name), { path: `/usr/lib/${name}`, origin: "searched" }];
 
   const path = expand(name, chain[0], executable, "named");
-  if (path?.origin !== "named") return path ? [path] : [];
+  if (path?.origin !== "named") return path ? [path, ...fromFrameworkTop(name, chain[0], executable)] : [];
   const platform = executable.file?.platform ?? "unknown";
   const prefixes = platform.endsWith("-simulator")
     ? pathList(environment.DYLD_ROOT_PATH)
@@ -75,6 +80,14 @@ function direct(name: string, { chain, executable, environment, dlopen }: Search
       ? ["/System/iOSSupport"]
       : [];
   return [...prefixes.map((prefix): Candidate => ({ path: prefix + name, origin: "searched" })), path];
+}
+
+/** Old macOS frameworks count `@loader_path` from their top folder, and dyld lets them. */
+function fromFrameworkTop(name: string, client: PlannedImage, executable: PlannedImage): Candidate[] {
+  const isOld = client.file?.platform === "macOS" && client.file.sdk < version(13);
+  if (!isOld || !name.startsWith("@loader_path/")) return [];
+  const path = client.path.replace(/\/Versions\/[^/](\/[^/]+)$/, "$1");
+  return [expand(name, { ...client, path }, executable, "named") ?? []].flat();
 }
 
 /** A plain relative path gives nothing: it counts from the working directory, which is empty at launch. */

@@ -66,3 +66,9 @@ export class InputError extends Error {
 export function isInputError(error: unknown): error is InputError {
   return error instanceof Error && error.name === "InputError";
 }
+
+/** The first few names, for a finding's text, and how many more there are. */
+export function listNames(names: readonly string[], shown = 3): string {
+  const more = names.length - shown;
+  return names.slice(0, shown).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}

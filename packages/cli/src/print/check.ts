@@ -6,42 +6,73 @@ import { diagnosticLines } from "./diagnostics.ts";
 const MOST_OF_A_KIND = 20;
 
 /** The verdict, what was judged, the findings, and what will run before `main`. */
-export function checkLines(
-  target: string,
-  { outcome, diagnostics, programs = [] }: Report,
-  paint: Paint,
-): string[] {
+export function checkLines(target: string, report: Report, paint: Paint): string[] {
+  const { diagnostics, programs = [] } = report;
+  const findings = groupBy(diagnostics, gistOf);
   const tally = (["error", "warning", "note"] as const).flatMap((severity) => {
-    const found = diagnostics.filter((each) => each.severity === severity).length;
+    const found = findings.filter(([first]) => first.severity === severity).length;
     return found > 0 ? [count(found, severity)] : [];
   });
-  const verdict = outcome === "passes" ? paint("green", "passes") : paint("red", "will not launch");
-  const byName = new Map(programs.toReversed().map((program) => [program.name, program]));
+  const verdict = report.outcome === "passes" ? paint("green", "passes") : paint("red", failure(report));
+  const bestSlices = groupBy(programs, ({ name }) => name).map(([best]) => best);
   return [
     `${paint("bold", printable(target))} ${verdict}${tally.length > 0 ? `: ${tally.join(", ")}` : ""}`,
     ...programs.map(({ name, arch, os, outcome }) =>
       paint("dim", printable(`  - ${name}, ${arch}, ${os}: ${outcome}`)),
     ),
-    ...findingLines(diagnostics, programs.length > 1, paint),
-    ...programs
-      .filter((program) => byName.get(program.name) === program)
-      .flatMap((program) => initializerLines(program, paint)),
+    ...findingLines(findings, programs.length > 1, paint),
+    ...groupBy(bestSlices, ({ initializers }) => JSON.stringify(initializers)).flatMap((alike) =>
+      initializerLines(alike, paint),
+    ),
   ];
 }
 
-function findingLines(diagnostics: readonly Diagnostic[], saysWhere: boolean, paint: Paint): string[] {
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+/** What is the same when several programs meet one fault. Their paths and counts of imports differ. */
+function gistOf({ severity, code, image, message, cause, failsOn }: Diagnostic): string {
+  const subject = message.split("\n")[0].replace(/^\d+ imports? /, "");
+  return [severity, code, image, subject, cause, failsOn].join("\0");
+}
+
+/** Says no more than is so: a target may fail only on some versions, or only in a part. */
+function failure({ diagnostics, programs = [] }: Report): string {
+  const own = programs.filter(({ name }) => name === programs[0].name);
+  const failing = own.filter(({ outcome }) => outcome === "fails");
+  if (failing.length === 0) return "holds a program that will not launch";
+  const errors = diagnostics.filter(
+    ({ severity, program }) => severity === "error" && program === own[0].name,
+  );
+  const versions = new Set(errors.map(({ failsOn }) => failsOn));
+  const onSomeVersions = versions.size === 1 && !failing.some(({ os }) => versions.has(os));
+  const slices = failing.length < own.length ? ` as ${failing.map(({ arch }) => arch).join(" or ")}` : "";
+  return `will not launch${slices}${onSomeVersions ? ` on ${errors[0].failsOn}` : ""}`;
+}
+
+function findingLines(findings: readonly Diagnostic[][], saysWhere: boolean, paint: Paint): string[] {
   const seen = new Map<string, number>();
-  const lines = diagnostics.flatMap((finding) => {
+  const lines = findings.flatMap(([finding, ...alike]) => {
     const kind = printable(`${finding.code} in ${finding.image ?? finding.program}`);
     seen.set(kind, (seen.get(kind) ?? 0) + 1);
     if ((seen.get(kind) ?? 0) > MOST_OF_A_KIND) return [];
-    const where =
-      saysWhere && finding.program
-        ? [
-            `  ${paint("bold", "In:")} ${printable(`${finding.program} (${finding.archs?.join(", ") ?? "unread"})`)}`,
-          ]
-        : [];
-    return ["", ...diagnosticLines(finding, paint), ...where];
+    const where = (label: string, list: readonly Diagnostic[]): string[] => {
+      const places = list.map(({ program, archs }) => `${program} (${archs?.join(", ") ?? "not judged"})`);
+      const isWorthSaying = saysWhere && finding.program !== undefined && list.length > 0;
+      return isWorthSaying ? [`  ${paint("bold", label)} ${printable([...new Set(places)].join(", "))}`] : [];
+    };
+    return [
+      "",
+      ...diagnosticLines(finding, paint),
+      ...where("In:", [finding]),
+      ...where("Likewise in:", alike),
+    ];
   });
   const cut = [...seen].filter(([, total]) => total > MOST_OF_A_KIND);
   return [
@@ -53,13 +84,14 @@ function findingLines(diagnostics: readonly Diagnostic[], saysWhere: boolean, pa
   ];
 }
 
-function initializerLines({ name, initializers }: ProgramReport, paint: Paint): string[] {
-  if (initializers.length === 0)
-    return ["", `No +load or constructor runs before main in ${printable(name)}.`];
+function initializerLines(alike: readonly ProgramReport[], paint: Paint): string[] {
+  const { initializers } = alike[0];
+  const names = printable(alike.map(({ name }) => name).join(", "));
+  if (initializers.length === 0) return ["", `No +load or constructor runs before main in ${names}.`];
   const width = String(initializers.length).length;
   return [
     "",
-    paint("bold", `Before main in ${printable(name)}, in this order:`),
+    paint("bold", `Before main in ${names}, in this order:`),
     ...initializers.map(
       (each, index) =>
         `  ${String(index + 1).padStart(width)}. ${printable(each.name)}  ${paint("dim", printable(each.image))}`,

@@ -1,26 +1,10 @@
-// What a bundle holds beyond what its programs link, and what a framework leaves to the app that embeds it.
+// What a bundle holds beyond what its programs link.
 import { posix } from "node:path";
 import type { Target } from "@premain/app-bundle";
 import { identify } from "@premain/macho-parser";
 import { examineImage } from "@premain/macho-parser/phase";
 import type { Diagnostic, Files } from "@premain/phase";
-import type { Subject } from "../subject.ts";
 import type { SliceResult } from "./merge.ts";
-
-/** A framework ships apart from the frameworks that it links, so one that is missing beside it is a duty of the app's. */
-export function leftToTheApp(finding: Diagnostic, { program }: Subject): Diagnostic {
-  const isEmbeddable =
-    finding.code === "library-not-loaded" && finding.message.startsWith("Library not loaded: @rpath/");
-  if (!isEmbeddable || program.hostApp === undefined) return finding;
-  const library = posix.basename(finding.message.split("\n")[0]);
-  const cause = `${library} does not come with ${program.name}, so an app launches only if it embeds both. Its symbols were not checked.`;
-  return {
-    ...finding,
-    severity: "warning",
-    cause,
-    fix: `Put ${library} beside ${program.name} to check them together.`,
-  };
-}
 
 /** The binaries in a `Frameworks` folder, and in those of the frameworks there. */
 function librariesIn(files: Files, folder: string, depth = 0): string[] {
@@ -39,7 +23,9 @@ export function unlinkedLibraries(target: Target, slices: readonly SliceResult[]
   const linked = new Set(slices.flatMap(({ plans }) => plans["image-loader"].images.map(({ path }) => path)));
   const tried = new Set(
     slices.flatMap(({ findings }) =>
-      findings.flatMap(({ tried = [] }) => tried.map(({ path }) => posix.normalize(path))),
+      findings.flatMap(({ severity, tried = [] }) =>
+        severity === "error" ? tried.map(({ path }) => posix.normalize(path)) : [],
+      ),
     ),
   );
   return target.programs.flatMap((program) => {
@@ -65,8 +51,8 @@ export function unlinkedLibraries(target: Target, slices: readonly SliceResult[]
             !/file type/.test(fault.cause ?? "");
           const refused = onDevice && (isStatic || fault.code === "bad-signature");
           const effect = refused
-            ? "Nothing links it, but a device refuses to install the app."
-            : "Nothing links it, so only a dlopen of it would fail.";
+            ? "No launch needs it, but a device refuses to install the app."
+            : "No launch needs it, so only a dlopen of it would fail.";
           return {
             ...fault,
             severity: refused ? "error" : "warning",

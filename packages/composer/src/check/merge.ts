@@ -1,10 +1,4 @@
-import {
-  type Diagnostic,
-  describeVersions,
-  type Platform,
-  type Severity,
-  type VersionRange,
-} from "@premain/phase";
+import { type Diagnostic, describeVersions, type Platform, type VersionRange } from "@premain/phase";
 import type { KnownPlans } from "../planning.ts";
 import type { Subject } from "../subject.ts";
 
@@ -24,9 +18,7 @@ interface Group {
   os: VersionRange;
 }
 
-const RANK: Record<Severity, number> = { error: 0, warning: 1, note: 2 };
-
-/** One finding for what several slices of a program share, errors first, each with its slices and OS versions. */
+/** One finding for what several slices of a program share, each with its slices and OS versions. */
 export function mergeFindings(slices: readonly SliceResult[]): Diagnostic[] {
   const groups = new Map<string, Group>();
   for (const { name, plans, findings } of slices) {
@@ -59,12 +51,12 @@ export function mergeFindings(slices: readonly SliceResult[]): Diagnostic[] {
       groups.set(key, group);
     }
   }
-  return [...groups.values()]
-    .map(({ finding: { os: _, deferred: __, ...finding }, program, platform, archs, os }) => ({
+  return [...groups.values()].map(
+    ({ finding: { os: _, deferred: __, ...finding }, program, platform, archs, os }) => ({
       ...finding,
       program,
       archs: [...archs],
       ...(finding.severity === "error" && { failsOn: describeVersions(platform, os) }),
-    }))
-    .sort((a, b) => RANK[a.severity] - RANK[b.severity]);
+    }),
+  );
 }
