@@ -6,7 +6,9 @@ import { atLeast, count, duration, grouped, percent } from "./words.ts";
 export const WHAT_COUNTS_ARE: string =
   "These are counts of the target's own work, not a device's time. A host call is a call into the system, whose instructions are not counted.";
 
-function answer({ target, preMain, totals, instructions }: ProfileReport): string {
+function answer({ target, preMain, totals, instructions, diagnostics }: ProfileReport): string {
+  if (instructions === undefined && diagnostics.some(({ code }) => code === "encrypted"))
+    return `${target} cannot be profiled, because it is encrypted.`;
   if (instructions === undefined) return `${target} cannot be profiled, because it does not start.`;
   if (totals.initializers === 0 && preMain.complete)
     return `${target} runs none of its own code before main.`;

@@ -96,6 +96,7 @@ export function profileLines(report: ProfileReport, paint: Paint): string[] {
   const opening = [...summaryLines(summarize(report), paint), ...findings];
   if (report.instructions === undefined) return opening;
 
+  const notes = diagnostics.filter(({ code }) => code === "assumed").length;
   const initializerRows = costliestFirst(initializers).map((each) => [
     ...costCells(each),
     withHotSpot(each.name, each),
@@ -131,8 +132,8 @@ export function profileLines(report: ProfileReport, paint: Paint): string[] {
     ...stopLines(report, paint),
     ...adviceLines(advice, paint, MOST.advice),
     "",
-    ...wrapped(`${WHAT_COUNTS_ARE} For everything, use --details or --html FILE.`).map((line) =>
-      paint("dim", line),
-    ),
+    ...wrapped(
+      `${WHAT_COUNTS_ARE} For everything${notes > 0 ? `, and ${count(notes, "note")} on what premain assumed` : ""}, use --details or --html FILE.`,
+    ).map((line) => paint("dim", line)),
   ];
 }
