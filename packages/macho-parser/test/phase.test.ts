@@ -109,8 +109,8 @@ describe("exec", () => {
     ["one version command", "EBADMACHO", program().add(0x24, [0xd0000, 0xe0000])],
     ["16 KiB page", "EBADMACHO", program().setIn("__LINKEDIT", 40, 0x3000)],
     ["entry point lies outside", "EBADMACHO", program().setIn("LC_MAIN", 8, 0x10_0000)],
-  ])("the kernel refuses: %s", (cause, error, { bytes }) => {
-    expect(exec(bytes).diagnostics).toMatchObject([
+  ])("the kernel refuses: %s", (cause, error, editor) => {
+    expect(exec(editor.bytes).diagnostics.filter(({ code }) => code !== "bad-signature")).toMatchObject([
       { severity: "error", message: expect.stringContaining(error), cause: expect.stringContaining(cause) },
     ]);
   });
@@ -131,12 +131,12 @@ describe("exec", () => {
 });
 
 describe("signatures", () => {
-  test("an edit after signing is an error for check, and signing again repairs it", () => {
+  test("an edit after signing stops a Mac program, and signing again repairs it", () => {
     const edited = program().set(0x2000, 1);
     expect(check(edited.bytes)).toMatchObject([
       { code: "bad-signature", severity: "error", cause: expect.stringContaining("0x2000") },
     ]);
-    expect(exec(edited.bytes).diagnostics).toEqual([]);
+    expect(brief(exec(edited.bytes).diagnostics)).toEqual(["error bad-signature"]);
     expect(check(signed(edited))).toEqual([]);
   });
 
