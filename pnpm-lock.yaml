@@ -176,6 +176,9 @@ importers:
       '@premain/phase':
         specifier: workspace:^
         version: link:../phase
+      '@premain/swift':
+        specifier: workspace:^
+        version: link:../swift
       '@premain/uikit-lifecycle':
         specifier: workspace:^
         version: link:../uikit-lifecycle
