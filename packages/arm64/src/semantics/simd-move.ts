@@ -15,7 +15,7 @@ function copy(
 }
 
 /** One lane of 64 bits is not a vector. */
-export function requireVector(machine: Machine, size: number): Effect {
+function requireVector(machine: Machine, size: number): Effect {
   if (size === 3) machine.undefinedIf(machine.field(30).isZero());
 }
 

@@ -1,6 +1,6 @@
 import type { Type } from "../wasm/value.ts";
 import type { Edge, Node } from "./graph.ts";
-import { floatForm } from "./registers.ts";
+import { floatForm, members } from "./register-sets.ts";
 import type { Loop } from "./structure.ts";
 
 /** About as many values as V8 can keep in an x86-64's registers across a loop. */
@@ -112,10 +112,4 @@ export function planLoop({ nodes }: Loop): LoopPlan {
     makesCalls,
     isTight,
   };
-}
-
-export function members(mask: number): number[] {
-  const found: number[] = [];
-  for (let rest = mask; rest; rest &= rest - 1) found.push(31 - Math.clz32(rest & -rest));
-  return found;
 }

@@ -4,11 +4,12 @@ import type { Code } from "../wasm/code.ts";
 import { at, load, type Place } from "../wasm/memory.ts";
 import { firstLane, toVector } from "../wasm/simd.ts";
 import { type Type, Value } from "../wasm/value.ts";
-import { members } from "./analysis.ts";
 import { Knowledge, type Origin } from "./knowledge.ts";
+import { floatForm, members } from "./register-sets.ts";
 
 /** The locals that hold flags, and the source of the last RBIT, are numbered after the registers. */
 const [LEFT, RIGHT, CONDITION, MIRROR] = [64, 65, 66, 67];
+/** General registers, outside tight loops. */
 const MOST_HELD = 6;
 const TYPE_NUMBERS: Record<Type, number> = { i32: 0, i64: 1, f32: 2, f64: 3, v128: 4 };
 
@@ -167,10 +168,6 @@ export class Registers {
     }
     return local;
   }
-}
-
-export function floatForm(type: Type): Type {
-  return type === "i32" ? "f32" : type === "i64" ? "f64" : type;
 }
 
 function placeOf(register: number): Place {
