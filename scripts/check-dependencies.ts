@@ -6,7 +6,7 @@ import ts from "typescript";
 
 const READERS = ["macho-parser", "app-bundle"];
 const PHASES = ["image-loader", "fixup", "objc-runtime", "initializers", "uikit-lifecycle"];
-const MODELS = ["libsystem", "foundation"];
+const MODELS = ["libsystem", "foundation", "swift"];
 
 /** Phases and models meet only through `phase`, so any one can be installed alone or replaced. */
 const ALLOWED: Readonly<Record<string, readonly string[]>> = {

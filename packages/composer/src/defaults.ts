@@ -7,6 +7,7 @@ import { machoParser } from "@premain/macho-parser/phase";
 import { libobjc, objcRuntimePhase } from "@premain/objc-runtime";
 import type { Phase } from "@premain/phase";
 import type { SystemLibrary } from "@premain/phase/guest";
+import { swift } from "@premain/swift";
 import { coreLocation, uikit, uikitLifecycle } from "@premain/uikit-lifecycle";
 
 export function defaultPhases(): Phase[] {
@@ -14,5 +15,17 @@ export function defaultPhases(): Phase[] {
 }
 
 export function defaultLibraries(): SystemLibrary[] {
-  return [libSystem, libiconv, libz, security, libcxxAbi, libcxx, libobjc, foundation, uikit, coreLocation];
+  return [
+    libSystem,
+    libiconv,
+    libz,
+    security,
+    libcxxAbi,
+    libcxx,
+    libobjc,
+    foundation,
+    uikit,
+    coreLocation,
+    swift,
+  ];
 }

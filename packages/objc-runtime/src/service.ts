@@ -9,17 +9,24 @@ import {
   sel,
   unmodelled,
 } from "@premain/phase/guest";
-import { classAt, classOf } from "./runtime/classes.ts";
+import { classAt, classOf, instanceSize } from "./runtime/classes.ts";
 import { forwarders, stopIfUnmodelled, unrecognizedSelector } from "./runtime/forwarding.ts";
 import { initialize } from "./runtime/initialize.ts";
 import { resolveMethod, send, sendFrom } from "./runtime/messaging.ts";
 import { findMethod, typesOf, usesBuiltIn } from "./runtime/methods.ts";
-import { allocateInstance, instantiate, needsNoConstruction, sideEntry } from "./runtime/objects.ts";
+import {
+  allocateInstance,
+  destruct,
+  instantiate,
+  needsNoConstruction,
+  sideEntry,
+} from "./runtime/objects.ts";
 import { rootAutorelease, withPool } from "./runtime/pools.ts";
 import { probeClass } from "./runtime/probes.ts";
 import { protocols } from "./runtime/protocols.ts";
 import { deferRetain, release, rootRelease, rootRetain } from "./runtime/references.ts";
 import { selectors } from "./runtime/selectors.ts";
+import { realizeSwiftClass } from "./runtime/swift-classes.ts";
 import { classNamed, systemClass } from "./runtime/system-classes.ts";
 import { throwObject } from "./runtime/throwing.ts";
 
@@ -32,6 +39,8 @@ function retainNow(guest: Guest, object: Address): Address {
   if (!method || method.builtIn) return rootRetain(guest, object);
   if (method.owner.name === "NSBlock") return blocks(guest).retain(object);
   if (method.owner.name === "OS_dispatch_object") return dispatch(guest).retain(object);
+  const ownRetain = method.owner.identity.models.findLast(({ retain }) => retain)?.retain;
+  if (ownRetain) return ownRetain(guest, object);
   if (method.source === "system" || usesBuiltIn(guest, cls, "release")) return rootRetain(guest, object);
   deferRetain(guest, object);
   return object;
@@ -57,7 +66,10 @@ export function createService(guest: Guest): ObjcRuntime {
     getProtocol: (name) => protocols(guest).named(name),
     className: (cls) => (cls === 0 ? "nil" : classAt(guest, cls).name),
     classOf: (object) => object && classOf(guest, object).address,
+    isClass: (object) => classOf(guest, object).isMeta,
     superclassOf: (cls) => cls && (classAt(guest, cls).superclass?.address ?? 0),
+    instanceSize: (cls) => instanceSize(guest.memory, classAt(guest, cls)),
+    realizeSwiftClass: (cls, layout) => realizeSwiftClass(guest, cls, layout),
     isKindOf: (object, className) =>
       object !== 0 &&
       classOf(guest, object).ancestor((cls) => !cls.isMeta && cls.name === className) !== undefined,
@@ -89,6 +101,7 @@ export function createService(guest: Guest): ObjcRuntime {
     *rootRelease(object) {
       yield* rootRelease(guest, object) ?? [];
     },
+    destruct: (object) => destruct(guest, object),
     autorelease: (object) => rootAutorelease(guest, object),
     withPool: (task) => withPool(guest, task),
     makeImmortal(object) {

@@ -194,10 +194,15 @@ export const nsObject: ClassModel = {
   methods: () => ({ ...signed("-", instanceMethods()), ...signed("+", classMethods()) }),
 };
 
-/** The root of pure Swift classes. Code that goes through all classes asks them what it asks NSObject's subclasses. */
+/** The root of pure Swift classes. It answers what NSObject answers from the runtime. Swift's model counts its references. */
 export const swiftObject: ClassModel = {
   name: "_TtCs12_SwiftObject",
   category: "Reflection",
-  methods: () =>
-    signed("+", Object.fromEntries(Object.entries(classMethods()).filter(([name]) => !ALLOCATION.has(name)))),
+  methods: () => ({
+    ...signed("-", { ...sharedMethods(), class: instanceMethods().class }),
+    ...signed(
+      "+",
+      Object.fromEntries(Object.entries(classMethods()).filter(([name]) => !ALLOCATION.has(name))),
+    ),
+  }),
 };

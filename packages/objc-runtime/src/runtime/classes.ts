@@ -43,7 +43,7 @@ export const classTable: (guest: Guest) => ClassTable = guestState(() => ({
 }));
 
 /** The `class_ro_t` of a class, realized or not. */
-function readOnlyOf(memory: GuestMemory, cls: Address): Address {
+export function readOnlyOf(memory: GuestMemory, cls: Address): Address {
   const bits = memory.pointer(cls + ClassField.bits);
   const data = bits - (bits % 8);
   return memory.u32(data) & ClassFlag.realized ? memory.pointer(data + ReadWriteField.readOnly) : data;
@@ -91,7 +91,7 @@ function classDescribedBy(guest: Guest, metaclass: Address): Address {
   return [...listed].find(describes) ?? unknownClass(guest, metaclass);
 }
 
-function realizeLineage(guest: Guest, address: Address): RuntimeClass {
+export function realizeLineage(guest: Guest, address: Address): RuntimeClass {
   const { realized } = classTable(guest);
   const waiting = new Set<Address>();
   let next = address;

@@ -25,6 +25,18 @@ export interface ClassModel {
   readonly instanceSize?: number;
   /** Called once, when the class is first needed, so that a launch pays only for the classes that it uses. */
   methods?(): Methods;
+  /** For a class that keeps its own counts: what its `-retain` does, for where no message can be sent. */
+  retain?(guest: Guest, object: Address): Address;
+}
+
+/** The instances of a class, as Swift's runtime has laid them out. */
+export interface SwiftClassLayout {
+  /** For an instance of a generic class, which has no name until now. */
+  readonly name?: string;
+  /** Where the class's own instance variables start and end. */
+  readonly start: number;
+  readonly size: number;
+  readonly ivars: readonly { readonly offset: number; readonly size: number; readonly alignment: number }[];
 }
 
 /** A method written in TypeScript. */
@@ -57,7 +69,13 @@ export interface ObjcRuntime {
   getProtocol(name: string): Address;
   className(cls: Address): string;
   classOf(object: Address): Address;
+  /** Whether the object is itself a class. */
+  isClass(object: Address): boolean;
   superclassOf(cls: Address): Address;
+  /** Not rounded up. */
+  instanceSize(cls: Address): number;
+  /** `_objc_realizeClassFromSwift`. The class may be one that Swift has built outside any image. */
+  realizeSwiftClass(cls: Address, layout: SwiftClassLayout): void;
   /** Without a message. `false` for nil. */
   isKindOf(object: Address, className: string): boolean;
   /** What a message would run, or 0. It sends nothing and guesses nothing. `loader.imageAt` tells whose code it is. */
@@ -95,6 +113,8 @@ export interface ObjcRuntime {
   release(object: Address): GuestTask;
   /** What NSObject's `-release` does, for a model's own `-release`. */
   rootRelease(object: Address): GuestTask;
+  /** `objc_destructInstance`, for an object whose memory the caller frees. */
+  destruct(object: Address): GuestTask;
   autorelease(object: Address): Address;
   withPool<T>(task: GuestTask<T>): GuestTask<T>;
   /** For an object that is never deallocated, such as a singleton. */

@@ -1,0 +1,102 @@
+// Swift's calling convention is C's, with `self` in x20 and the address of an indirect result always in x8.
+import {
+  type Address,
+  type Arguments,
+  type CType,
+  type CTypes,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  hostFunction,
+  ProcessEnd,
+  ptr,
+  type StructType,
+  struct,
+  uint64,
+} from "@premain/phase/guest";
+
+const SELF = 20;
+const RESULT = 8;
+
+export interface Context {
+  readonly self: Address;
+  readonly result: Address;
+}
+
+/** Two results, in x0 and x1. */
+export const pair: StructType<{ first: number; second: number }> = struct("pair", {
+  first: ptr,
+  second: ptr,
+});
+
+/** A host function that has a `self` or an indirect result. */
+export function swiftFunction<const P extends CTypes, R>(
+  parameters: P,
+  returns: CType<R>,
+  body: (guest: Guest, context: Context, ...args: Arguments<P>) => NoInfer<R> | GuestTask<NoInfer<R>>,
+): HostFunction {
+  return hostFunction(parameters, returns, (guest, ...args) =>
+    body(guest, { self: guest.registers.x(SELF, ptr), result: guest.registers.x(RESULT, ptr) }, ...args),
+  );
+}
+
+/** Calls a Swift function that does not throw. */
+export function* callSwift<const P extends CTypes, R>(
+  guest: Guest,
+  address: Address,
+  { self = 0, result = 0 }: Partial<Context>,
+  parameters: P,
+  returns: CType<R>,
+  ...args: Arguments<P>
+): GuestTask<R> {
+  const { registers } = guest;
+  const saved = registers.x(SELF, uint64);
+  registers.setX(SELF, ptr, self);
+  registers.setX(RESULT, ptr, result);
+  const value = yield* guest.call(address, parameters, returns, ...args);
+  registers.setX(SELF, uint64, saved);
+  return value;
+}
+
+/** Lends zeroed guest memory to a task. */
+export function* withScratch<T>(
+  guest: Guest,
+  size: number,
+  use: (scratch: Address) => GuestTask<T>,
+): GuestTask<T> {
+  const scratch = guest.heap.allocate(Math.max(size, 1));
+  try {
+    return yield* use(scratch);
+  } finally {
+    guest.heap.free(scratch);
+  }
+}
+
+/** One function under several names, which are separated by white space. */
+export function named(names: string, implementation: HostFunction): Record<string, HostFunction> {
+  return Object.fromEntries(names.split(/\s+/).map((name) => [name, implementation]));
+}
+
+export function hex(address: Address): string {
+  return `0x${address.toString(16)}`;
+}
+
+/** Refuses a count from the guest's metadata that no compiler would have written. */
+export function limited(count: number, most: number, what: string): number {
+  if (count > most) throw new ProcessEnd({ outcome: "limit", message: `more than ${most} ${what}` });
+  return count;
+}
+
+/** The addresses of an array's entries. */
+export function entries(start: Address, count: number, stride: number): Address[] {
+  const length = limited(count, 2 ** 20, "entries in a list of Swift metadata");
+  return Array.from({ length }, (_, index) => start + index * stride);
+}
+
+export function readWords({ memory }: Guest, start: Address, count: number): Address[] {
+  return entries(start, count, 8).map((field) => memory.pointer(field));
+}
+
+export function writeWords({ memory }: Guest, start: Address, words: readonly number[]): void {
+  for (const [index, word] of words.entries()) memory.setPointer(start + index * 8, word);
+}

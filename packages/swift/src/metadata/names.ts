@@ -1,0 +1,99 @@
+import { type Address, type Guest, objcRuntime, unmodelled } from "@premain/phase/guest";
+import { limited } from "../abi/convention.ts";
+import { declarationAt, demangleAt } from "../abi/demangle.ts";
+import {
+  ContextKind,
+  contextKind,
+  enclosingContexts,
+  genericSignature,
+  ownName,
+  relative,
+} from "../abi/descriptors.ts";
+import { descriptorOf, Kind, kindOf, type Type } from "../abi/layout.ts";
+import { FunctionFlag } from "../abi/type-syntax.ts";
+import { existentialOf } from "./existentials.ts";
+import { environmentOf } from "./lookup.ts";
+import { functionParts, innerType, tupleElements } from "./structural.ts";
+import { systemInstance } from "./system-types.ts";
+
+const EXTENDED_TYPE = 8;
+
+/** The name that a mangled name spells a declaration by, such as `App.Outer.Inner`. */
+export function qualifiedName(guest: Guest, descriptor: Address, depth = 0): string {
+  const names: string[] = [];
+  for (const context of enclosingContexts(guest, descriptor)) {
+    const declaration = declarationAt(guest, context);
+    if (declaration.kind === "named") return [declaration.name, ...names].join(".");
+    const kind = contextKind(guest, context);
+    if (kind === ContextKind.extension)
+      return [extendedName(guest, context, limited(depth + 1, 64, "nested Swift extensions")), ...names].join(
+        ".",
+      );
+    const isNamed = kind === ContextKind.module || kind === ContextKind.protocol || kind >= ContextKind.class;
+    names.unshift(isNamed ? ownName(guest, context, true) : `(unknown context at $${context.toString(16)})`);
+  }
+  return names.join(".");
+}
+
+function extendedName(guest: Guest, extension: Address, depth: number): string {
+  const extended = demangleAt(guest, relative(guest, extension + EXTENDED_TYPE));
+  const base = extended.kind === "bound" ? extended.base : extended;
+  if (base.kind === "described") return qualifiedName(guest, base.descriptor, depth);
+  return base.kind === "named" ? base.name : "(extension)";
+}
+
+const lastPart = (name: string): string => name.slice(name.lastIndexOf(".") + 1);
+
+/** As `_typeName` spells it. */
+export function typeName(guest: Guest, type: Type, qualified: boolean): string {
+  const nameOf = (other: Type): string => typeName(guest, other, qualified);
+  const applied = (name: string, args: readonly Type[]): string =>
+    (qualified ? name : lastPart(name)) + (args.length > 0 ? `<${args.map(nameOf).join(", ")}>` : "");
+  const system = systemInstance(guest, type);
+  if (system) return applied(system.name, system.args);
+  const existential = existentialOf(guest, type);
+  if (existential) {
+    const { protocols, superclass, representation } = existential;
+    const parts = [
+      ...(superclass ? [nameOf(superclass)] : []),
+      ...protocols.map(({ name }) => applied(name, [])),
+    ];
+    return parts.join(" & ") || (representation === "class" ? applied("Swift.AnyObject", []) : "Any");
+  }
+  switch (kindOf(guest, type)) {
+    case Kind.objcClassWrapper:
+      return objcRuntime(guest).className(innerType(guest, type));
+    case Kind.tuple:
+      return `(${tupleElements(guest, type)
+        .map(({ label, type }) => (label ? `${label}: ` : "") + nameOf(type))
+        .join(", ")})`;
+    case Kind.function: {
+      const { flags, parameters, result } = functionParts(guest, type);
+      const effects =
+        (flags & FunctionFlag.async ? " async" : "") + (flags & FunctionFlag.throws ? " throws" : "");
+      return `(${parameters.map(nameOf).join(", ")})${effects} -> ${nameOf(result)}`;
+    }
+    case Kind.metatype:
+      return (
+        nameOf(innerType(guest, type)) +
+        (existentialOf(guest, innerType(guest, type)) ? ".Protocol" : ".Type")
+      );
+    case Kind.existentialMetatype:
+      return `${nameOf(innerType(guest, type))}.Type`;
+  }
+  const descriptor = descriptorOf(guest, type) || unmodelled("the name of one of Swift's built-in types");
+  const { types } = environmentOf(guest, type);
+  const contexts = enclosingContexts(guest, descriptor).filter(
+    (each) => declarationAt(guest, each).kind !== "named",
+  );
+  const counts = contexts.map((context) => genericSignature(guest, context)?.keys.length ?? 0);
+  const argumentsAt = (level: number): string =>
+    applied("", types.slice(counts[level + 1] ?? 0, counts[level]).filter(Boolean));
+  if (!qualified) return ownName(guest, descriptor) + argumentsAt(0);
+  const parts = qualifiedName(guest, descriptor).split(".");
+  return parts
+    .map(
+      (part, index) => part + (counts[parts.length - 1 - index] ? argumentsAt(parts.length - 1 - index) : ""),
+    )
+    .join(".");
+}

@@ -1,0 +1,3 @@
+import { libraryBuild } from "../../scripts/tsup.ts";
+
+export default libraryBuild();
