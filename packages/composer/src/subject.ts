@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Program, Target } from "@premain/app-bundle";
 import { openBareTarget } from "@premain/app-bundle/bare";
+import { MalformedImage } from "@premain/macho-parser";
 import {
   type ExecPlan,
   type Files,
@@ -16,6 +17,11 @@ import type { CheckOptions } from "./options.ts";
 import type { Wiring } from "./wiring.ts";
 
 const HOST_PROGRAM = "premain-host";
+/** What every app has, and so what a framework may take for granted. */
+const HOST_INFO = `{
+  CFBundleExecutable = "${HOST_PROGRAM}"; CFBundleIdentifier = "org.example.host"; CFBundleName = Host;
+  CFBundlePackageType = APPL; CFBundleShortVersionString = "1.0"; CFBundleVersion = "1";
+}`;
 
 /** One program of a target, on a device, ready to plan. */
 export interface Subject {
@@ -32,6 +38,10 @@ export async function withTarget<T>(hostPath: string, use: (target: Target) => P
   const target = openBareTarget(hostPath) ?? (await import("@premain/app-bundle")).openTarget(hostPath);
   try {
     return await use(target);
+  } catch (error) {
+    // Some tables are first read when the running program asks for them, as with `dlsym`.
+    if (!(error instanceof MalformedImage)) throw error;
+    throw new InputError(`${target.name} loads a damaged image: ${error.message}`);
   } finally {
     target.close();
   }
@@ -54,7 +64,7 @@ export async function prepare(
       root: given.root,
       sdk: given.sdk,
       userMounts: given.mounts,
-      extraFiles: host && { [host.path]: host.bytes },
+      extraFiles: host?.files,
     });
   const environment = Object.entries(given.env ?? {}).filter(([name]) => /^DYLD_(?!PRINT_)/.test(name));
   return {
@@ -80,17 +90,21 @@ export function adoptPlatform({ device }: Subject, { file }: ExecPlan): void {
   device.caseSensitive = file.platform !== "macOS" && file.platform !== "macCatalyst";
 }
 
-function hostFor(target: Target, { name, path, hostApp }: Program): { path: string; bytes: Uint8Array } {
+interface Host {
+  readonly path: string;
+  readonly files: Readonly<Record<string, Uint8Array>>;
+}
+
+function hostFor(target: Target, { name, path, hostApp }: Program): Host {
   const bytes = readTrees(target.mounts).read(path);
   if (!bytes) throw new InputError(`${name}: no such file`);
   // The run paths that Xcode gives an app. A bare library has its neighbours, or its framework's, in their place.
   const inFramework = /\.framework((\/Versions\/[^/]+)?\/[^/]+)$/.exec(path)?.[1] ?? "";
   const beside = hostApp ? "/Frameworks" : inFramework.replace(/[^/]+/g, "..");
   const runPaths = ["/usr/lib/swift", `@executable_path${beside}`];
-  return {
-    path: posix.join(hostApp ?? posix.dirname(path), HOST_PROGRAM),
-    bytes: hostProgramFor(name, bytes, path, runPaths),
-  };
+  const hostPath = posix.join(hostApp ?? posix.dirname(path), HOST_PROGRAM);
+  const info = hostApp && { [`${hostApp}/Info.plist`]: Buffer.from(HOST_INFO) };
+  return { path: hostPath, files: { [hostPath]: hostProgramFor(name, bytes, path, runPaths), ...info } };
 }
 
 async function sdkReader(root: string): Promise<(files: Files) => Sdk> {

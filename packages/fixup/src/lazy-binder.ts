@@ -1,4 +1,4 @@
-import { lazyBindAt } from "@premain/macho-parser";
+import { lazyBindAt, MalformedImage } from "@premain/macho-parser";
 import type { Interposition, PlannedImage } from "@premain/phase";
 import {
   type Address,
@@ -31,6 +31,16 @@ export const lazyBinder: (guest: Guest) => LazyBinder = guestState((guest) => ({
   pipeline: "dyld3",
 }));
 
+/** dyld halts at a table that it cannot read. */
+function orHalt<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof MalformedImage)) throw error;
+    abort(`dyld: lazy symbol binding failed: ${error.message}`);
+  }
+}
+
 function* bindLazily(guest: Guest): GuestTask {
   const { memory, registers } = guest;
   // The helper has pushed the bind's offset in the lazy stream, and an address inside its own image.
@@ -40,9 +50,9 @@ function* bindLazily(guest: Guest): GuestTask {
   if (!client || !file) abort("dyld: fast lazy binding from unknown image");
   registers.sp += 16;
 
-  const { offset, name, ordinal, addend } = lazyBindAt(file, streamOffset);
+  const { offset, name, ordinal, addend } = orHalt(() => lazyBindAt(file, streamOffset));
   const { interposing, images, pipeline } = lazyBinder(guest);
-  const found = liveResolver(guest).resolve(client.index, ordinal, nameOf(name));
+  const found = orHalt(() => liveResolver(guest).resolve(client.index, ordinal, nameOf(name)));
   if (!found) {
     const finding = symbolNotFound(images, { client: client.index, ordinal, name, lazy: false });
     const failure = pipeline === "dyld2" ? "lazy symbol binding failed" : "missing lazy symbol called";

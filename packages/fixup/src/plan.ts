@@ -1,8 +1,8 @@
-import { MachO, MalformedImage } from "@premain/macho-parser";
+import { MalformedImage } from "@premain/macho-parser";
+import { openImage } from "@premain/macho-parser/phase";
 import {
   type FixupPlan,
   type ImageFixups,
-  imageBytes,
   listedSymbol,
   type PlanContext,
   type PlannedImage,
@@ -19,17 +19,14 @@ type Context = PlanContext<"image-loader">;
 export function planFixups(context: Context): FixupPlan {
   const { files, options, batch, earlier, sdk } = context;
   const { images, first } = context.plans["image-loader"];
-  const opened = images.map((image) => {
-    const bytes = imageBytes(files, image);
-    return bytes && lazily(() => new MachO(bytes));
-  });
+  const opened = images.map((image) => openImage(files, image));
   const { unloaded = [], hidden = [] } = batch.kind === "dlopen" ? batch : {};
   let lastOpened = 0;
   const resolver = new Resolver({
     images: images.map((image, index) => (unloaded.includes(index) ? undefined : image)),
     open(index) {
       lastOpened = index;
-      return opened[index]?.();
+      return opened[index];
     },
     isHidden: (index) => hidden.includes(index),
     sdk,
@@ -40,7 +37,7 @@ export function planFixups(context: Context): FixupPlan {
   const planned: ImageFixups[] = [];
   const interposing = [...(earlier.at(0)?.fixup.interposing ?? [])];
   for (let index = first; index < images.length; index++) {
-    const file = opened[index]?.();
+    const file = opened[index];
     if (!file) continue;
     const missing = new Set<string>();
     lastOpened = index;
@@ -102,12 +99,4 @@ function reportUnchecked(
     if (flat.length > 0) report(flatNotChecked(images[fixups.image].name, flat));
   }
   if (unchecked.size > 0) report(systemNotChecked(unchecked.size, sdk !== undefined));
-}
-
-function lazily<T>(create: () => T): () => T {
-  let value: T | undefined;
-  return () => {
-    value ??= create();
-    return value;
-  };
 }

@@ -1,13 +1,12 @@
 import { posix } from "node:path";
-import { type Dependency as Link, MachO } from "@premain/macho-parser";
-import { examineImage, examineLink } from "@premain/macho-parser/phase";
+import type { Dependency as Link, MachO } from "@premain/macho-parser";
+import { examineImage, examineLink, openImage } from "@premain/macho-parser/phase";
 import {
   type Dependency,
   type Diagnostic,
   type ExecPlan,
   type ImageFile,
   InputError,
-  imageBytes,
   loadChain,
   overlap,
   type PlanContext,
@@ -61,8 +60,8 @@ export class ImageGraph {
 
   addExecutable(): MachO {
     const { path, file, os } = this.#exec;
-    const image = { name: "", path, file, dependencies: [], runPaths: [] };
-    const opened = new MachO(imageBytes(this.#context.files, image) ?? new Uint8Array());
+    const opened = openImage(this.#context.files, { path, file });
+    if (!opened) throw new InputError(`${path}: no such file`);
     this.#addFile(path, file, opened, os, {});
     return opened;
   }

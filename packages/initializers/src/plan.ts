@@ -1,10 +1,10 @@
-import { hex, MachO, MalformedImage, type SectionType } from "@premain/macho-parser";
+import { hex, type MachO, MalformedImage, type SectionType } from "@premain/macho-parser";
+import { openImage } from "@premain/macho-parser/phase";
 import {
   fixupsByImage,
   type ImageFixups,
   type ImageInitializers,
   type InitializersPlan,
-  imageBytes,
   type PlanContext,
   type PlannedCall,
   pointerAt,
@@ -21,10 +21,10 @@ export function planInitializers(context: PlanContext<"image-loader" | "fixup">)
 
   const read = (image: number): ImageInitializers => {
     const { name, path } = images[image];
-    const bytes = imageBytes(context.files, images[image]);
+    const file = openImage(context.files, images[image]);
     const own = fixups.get(image);
     try {
-      if (bytes && own) return { image, ...readCalls(new MachO(bytes), own, name) };
+      if (file && own) return { image, ...readCalls(file, own, name) };
     } catch (error) {
       if (!(error instanceof MalformedImage)) throw error;
       context.report({

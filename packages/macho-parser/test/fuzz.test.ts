@@ -1,8 +1,9 @@
 import { InputError, NEWEST_OS } from "@premain/phase";
 import { expect, test } from "vitest";
+import { caseCount } from "../../../fixtures/damage.ts";
 import * as macho from "../src/index.ts";
 import { examineImage, machoParser } from "../src/phase/index.ts";
-import { caseCount, mutations } from "./mutations.ts";
+import { mutations } from "./mutations.ts";
 
 const RECORD_FIELDS =
   "name superclass flags swift instanceSize methods classMethods optionalMethods protocols ivars properties classProperties target".split(

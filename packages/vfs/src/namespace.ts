@@ -167,7 +167,14 @@ export class Namespace {
   }
 
   /** Fails unless everything before the last component exists. A relative path counts from the root. */
-  resolve(path: string, { noFollow = false }: Follow = {}): Resolution {
+  resolve(path: string, follow: Follow = {}): Resolution {
+    const resolution = this.#walk(path, follow);
+    if (resolution === undefined) throw new FileError("ENOENT");
+    return resolution;
+  }
+
+  /** Gives `undefined` for a missing folder, which a library search meets too often to pay for an error. */
+  #walk(path: string, { noFollow = false }: Follow): Resolution | undefined {
     checkPath(path);
     const pending = components(path).reverse();
     let wantsDirectory = path.endsWith("/");
@@ -197,13 +204,13 @@ export class Namespace {
       if (place !== undefined && place.node.kind !== "directory" && (wantsDirectory || !isLast))
         throw new FileError("ENOTDIR");
       if (isLast) return { directory, name, place, wantsDirectory };
-      if (place === undefined) throw new FileError("ENOENT");
+      if (place === undefined) return undefined;
       directory = place;
     }
   }
 
   /** What is at the path, or `undefined` for any failure. */
   find(path: string): Place | undefined {
-    return ifPossible(() => this.resolve(path).place);
+    return ifPossible(() => this.#walk(path, {})?.place);
   }
 }

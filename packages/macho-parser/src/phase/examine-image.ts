@@ -12,6 +12,7 @@ import { identify, MachO, MalformedImage, type Slice, slices } from "../index.ts
 import { type Fault, judge } from "./fault.ts";
 import { describeImage, openSlice } from "./image-file.ts";
 import { encryptionFaults, loaderFaults } from "./loader-rules.ts";
+import { sharedSlice } from "./open-image.ts";
 import { ALWAYS, acceptsPlatform, isSimulator, rejectsOlderCompatibilityVersion } from "./policy.ts";
 import { signatureFaults } from "./signature-rules.ts";
 import { librarySlice } from "./slice-choice.ts";
@@ -25,7 +26,7 @@ export interface ImageRequest {
   readonly purpose: "launch" | "check";
   /** `dlopen` takes bundles too; a load command does not. */
   readonly dlopen?: boolean;
-  /** With these, a signature's seal on Info.plist is checked too. */
+  /** Where the bytes came from. With these, a signature's seal on Info.plist is checked too. */
   readonly files?: Files;
 }
 
@@ -77,7 +78,10 @@ function examine(bytes: Uint8Array, request: ImageRequest): Findings {
     if (all.some((each) => identify(each.bytes) === "archive")) return refusal(STATIC_ARCHIVE);
     const { arch } = request.exec.file;
     const slice = librarySlice(all, arch);
-    if (slice) return examineSlice(slice, all, request);
+    if (slice) {
+      const shared = request.files && sharedSlice(request.files, bytes, slice.offset, slice.bytes.length);
+      return examineSlice(openSlice(slice, shared), slice, all, request);
+    }
     const problem =
       kind === "fat" ? "fat file, but missing compatible" : "mach-o file, but is an incompatible";
     return refusal({
@@ -97,9 +101,8 @@ function examine(bytes: Uint8Array, request: ImageRequest): Findings {
   }
 }
 
-function examineSlice(slice: Slice, all: readonly Slice[], request: ImageRequest): Findings {
+function examineSlice(image: MachO, slice: Slice, all: readonly Slice[], request: ImageRequest): Findings {
   const { path, exec, purpose } = request;
-  const image = openSlice(slice);
   const file = describeImage(image, slice, exec.file.platform);
   if (!file || file.kind === "executable" || (file.kind === "bundle" && !request.dlopen)) {
     return refusal({

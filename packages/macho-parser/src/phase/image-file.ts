@@ -20,9 +20,9 @@ const KINDS: Readonly<Record<string, ImageFile["kind"] | undefined>> = {
 const SEGMENT_LIMIT = 255;
 const SMALLEST_PAGE = 0x1000;
 
-export function openSlice(slice: Slice): MachO {
+/** `image` is the slice, for a caller that has it decoded. */
+export function openSlice(slice: Slice, image: MachO = new MachO(slice.bytes)): MachO {
   if (slice.offset % SMALLEST_PAGE !== 0) throw new MalformedImage("slice is not page aligned", slice.offset);
-  const image = new MachO(slice.bytes);
   if (image.header.cpuType !== slice.cpuType) {
     throw new MalformedImage(`the fat header's ${slice.arch} slice holds ${image.arch} code`, slice.offset);
   }

@@ -7,4 +7,5 @@ export {
   type LinkRequest,
 } from "./examine-image.ts";
 export { machoParser } from "./exec-phase.ts";
+export { openImage } from "./open-image.ts";
 export { verifySignature } from "./signature-rules.ts";

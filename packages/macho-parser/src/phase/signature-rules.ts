@@ -19,6 +19,9 @@ const SIGN_LAST =
   "Sign last, after every tool that edits it. For a local Mac program, codesign --force --sign - is enough.";
 const KILLED = "killed with SIGKILL (Code Signature Invalid)";
 
+/** An app and its extensions link the same frameworks, and hashing is the dearest part of judging one. */
+const verified = new WeakMap<MachO, Verification>();
+
 /** Verifies a signature with Node's hash functions. */
 export function verifySignature(image: MachO, signature: CodeSignature, sealed?: SealedFiles): Verification {
   return verifyCodeSignature(
@@ -38,7 +41,9 @@ export function signatureFaults(
   try {
     const signature = readCodeSignature(image);
     if (!signature) return unsignedFaults(file);
-    const verification = verifySignature(image, signature, files && sealedFiles(files, path));
+    const verification =
+      verified.get(image) ?? verifySignature(image, signature, files && sealedFiles(files, path));
+    verified.set(image, verification);
     return [...mismatches(image, file, signature, verification), ...adHocFaults(file, signature)];
   } catch (error) {
     if (!(error instanceof MalformedImage)) throw error;

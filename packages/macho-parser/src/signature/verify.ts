@@ -63,7 +63,10 @@ export function verifyCodeSignature(
   const { codeLimit, pageSize } = directory;
   const matches = (bytes: Uint8Array, index: number): boolean => {
     const actual = hash(directory.algorithm, bytes);
-    return directory.hash(index).every((byte, position) => byte === actual[position]);
+    const expected = directory.hash(index);
+    let same = 0;
+    while (same < expected.length && expected[same] === actual[same]) same++;
+    return same === expected.length;
   };
 
   const code = image.view.slice(0, codeLimit, "the signed code").bytes;

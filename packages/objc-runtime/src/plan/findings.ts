@@ -1,4 +1,11 @@
-import { type Diagnostic, type ExecPlan, type ImageObjc, loadChain, splitNames } from "@premain/phase";
+import {
+  type Diagnostic,
+  type ExecPlan,
+  type ImageObjc,
+  listNames,
+  loadChain,
+  splitNames,
+} from "@premain/phase";
 import { displayName, methodName } from "../names.ts";
 import { duplicateClassMessage, swiftCategoryLoad } from "../wording.ts";
 import { type ProcessMetadata, signedMethods } from "./metadata.ts";
@@ -6,11 +13,6 @@ import { type ProcessMetadata, signedMethods } from "./metadata.ts";
 // Each function takes images in the order that the runtime reads them.
 
 const NAMES_SHOWN = 5;
-
-function listSome(names: readonly string[]): string {
-  const more = names.length - NAMES_SHOWN;
-  return names.slice(0, NAMES_SHOWN).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
 
 function append<T>(groups: Map<string, T[]>, key: string, item: T): void {
   const group = groups.get(key);
@@ -38,7 +40,10 @@ export function duplicateClasses(
   }
   return [...pairs.values()].map((duplicates) => {
     const [{ name, first, second }] = duplicates;
-    const names = listSome(duplicates.map((duplicate) => displayName(duplicate.name)));
+    const names = listNames(
+      duplicates.map((duplicate) => displayName(duplicate.name)),
+      NAMES_SHOWN,
+    );
     return {
       code: "duplicate-class",
       severity: "warning",
@@ -93,7 +98,10 @@ export function categoryClashes(process: ProcessMetadata, tables: readonly Image
   }
   return [...pairs.values()].map((clashes) => {
     const [{ loser, winner }] = clashes;
-    const methods = listSome(clashes.map((clash) => methodName(clash.winner.method, clash.winner.className)));
+    const methods = listNames(
+      clashes.map((clash) => methodName(clash.winner.method, clash.winner.className)),
+      NAMES_SHOWN,
+    );
     const oneClass = clashes.every((clash) => clash.winner.className === winner.className);
     const place = ({ className, category, image }: Claim): string =>
       `${oneClass ? `${className}(${category}) in ` : ""}${process.images[image].name}`;

@@ -1,9 +1,9 @@
-import { MachO, type ObjcCategory, type ObjcClass, type ObjcMetadata, readObjc } from "@premain/macho-parser";
+import { type ObjcCategory, type ObjcClass, type ObjcMetadata, readObjc } from "@premain/macho-parser";
+import { openImage } from "@premain/macho-parser/phase";
 import {
   ABSOLUTE,
   fixupsByImage,
   type ImageFixups,
-  imageBytes,
   type PhaseContext,
   type PlannedImage,
   type PlannedPointer,
@@ -41,12 +41,12 @@ export class ProcessMetadata {
   of(image: number): Metadata | undefined {
     if (!this.#read.has(image)) {
       const fixups = this.#fixups.get(image);
-      const bytes = fixups && imageBytes(this.#context.files, this.images[image]);
+      const file = fixups && openImage(this.#context.files, this.images[image]);
       const pointers = (offset: number): ClassPointer => {
         const pointer = fixups && pointerAt(fixups, offset);
         return pointer?.image === image ? pointer.offset : pointer;
       };
-      this.#read.set(image, bytes && readObjc(new MachO(bytes), pointers));
+      this.#read.set(image, file && readObjc(file, pointers));
     }
     return this.#read.get(image);
   }
