@@ -96,5 +96,7 @@ export const mallocHeader: Exports = {
     reallocate(guest, block, count * size),
   ),
   malloc_size: hostFunction([ptr], sizeT, ({ heap }, block) => heap.sizeOf(block)),
+  // The heap is one zone, and has no nano allocator.
+  malloc_engaged_nano: hostFunction([], int, () => 0),
   malloc_good_size: hostFunction([sizeT], sizeT, (_guest, size) => alignUp(Math.max(size, 1), 16)),
 };

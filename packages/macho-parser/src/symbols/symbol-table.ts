@@ -1,5 +1,6 @@
 import type { ByteView } from "../binary/byte-view.ts";
 
+import { StringTable } from "../binary/string-table.ts";
 import type { MachO } from "../macho.ts";
 
 export type SymbolKind = "undefined" | "absolute" | "section" | "prebound" | "indirect" | "debug" | "unknown";
@@ -42,7 +43,7 @@ export class MachOSymbol {
   }
 
   get name(): string {
-    return this.nameIndex === 0 ? "" : this.#table.strings.cString(this.nameIndex);
+    return this.nameIndex === 0 ? "" : this.#table.names.at(this.nameIndex);
   }
 
   /** An index into `MachO.sections`, plus one; 0 for none. */
@@ -100,6 +101,7 @@ export class SymbolTable implements Iterable<MachOSymbol> {
   readonly count: number;
   readonly entries: ByteView;
   readonly strings: ByteView;
+  readonly names: StringTable;
   readonly wide: boolean;
   readonly #image: MachO;
   readonly #entrySize: number;
@@ -117,6 +119,7 @@ export class SymbolTable implements Iterable<MachOSymbol> {
       "the symbol table",
     );
     this.strings = image.range(command?.strings ?? { offset: 0, size: 0 }, "the string table");
+    this.names = new StringTable(this.strings);
   }
 
   at(index: number): MachOSymbol {
