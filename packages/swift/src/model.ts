@@ -11,7 +11,11 @@ import { referenceFunctions, referenceQueries } from "./objects/references.ts";
 import { rootClass } from "./objects/root-class.ts";
 import { weakFunctions } from "./objects/weak.ts";
 import { bridgeTables } from "./overlays/bridges.ts";
+import { dataFunctions, dataTypes } from "./overlays/data.ts";
+import { dispatchFunctions, dispatchTypes } from "./overlays/dispatch.ts";
 import { foundationWrappers } from "./overlays/foundation.ts";
+import { optionSetFunctions } from "./overlays/resilient.ts";
+import { encodingType, stringOverlayFunctions } from "./overlays/strings.ts";
 import { uikitFunctions } from "./overlays/uikit.ts";
 import { conformanceFunctions } from "./protocols/conformances.ts";
 import { systemWitnessTableFor } from "./protocols/system-tables.ts";
@@ -38,6 +42,9 @@ const catalogue: readonly SystemType[] = [
   ...stringTypes,
   ...arrayTypes,
   ...tableTypes,
+  ...dataTypes,
+  ...dispatchTypes,
+  encodingType,
   anyHashableType,
   ...foundationWrappers.map(({ type }) => type),
 ];
@@ -68,16 +75,20 @@ export const model: LibraryModel = {
     characterFunctions,
     classFunctions,
     conformanceFunctions,
+    dataFunctions,
+    dispatchFunctions,
     errorFunctions,
     exclusivityFunctions,
     hashableFunctions,
     hasherFunctions,
     nominalFunctions,
+    optionSetFunctions,
     printingFunctions,
     processFunctions,
     referenceFunctions,
     referenceQueries,
     stringFunctions,
+    stringOverlayFunctions,
     tableFunctions,
     uikitFunctions,
     valueLayoutFunctions,

@@ -8,6 +8,7 @@ import {
   type GuestTask,
   type HostFunction,
   hostFunction,
+  loader,
   ProcessEnd,
   ptr,
   type StructType,
@@ -56,6 +57,17 @@ export function* callSwift<const P extends CTypes, R>(
   const value = yield* guest.call(address, parameters, returns, ...args);
   registers.setX(SELF, uint64, saved);
   return value;
+}
+
+/** Calls a C function of another model. */
+export function callSystem<const P extends CTypes, R>(
+  guest: Guest,
+  name: string,
+  parameters: P,
+  returns: CType<R>,
+  ...args: Arguments<P>
+): GuestTask<R> {
+  return guest.call(loader(guest).systemSymbol(name), parameters, returns, ...args);
 }
 
 /** Lends zeroed guest memory to a task. */

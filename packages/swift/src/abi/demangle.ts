@@ -9,7 +9,15 @@ import { type Declaration, type Element, FunctionFlag, type TypeSyntax } from ".
 type Item =
   | TypeSyntax
   | { readonly kind: "identifier"; readonly name: string }
-  | { readonly kind: "emptyList" | "firstElement" | "variadic" }
+  | {
+      readonly kind:
+        | "emptyList"
+        | "firstElement"
+        | "variadic"
+        | "conformanceName"
+        | "conformance"
+        | "retroactive";
+    }
   | { readonly kind: "effect"; readonly flag: number }
   | { readonly kind: "passed"; readonly type: TypeSyntax; readonly flags: number };
 
@@ -25,7 +33,7 @@ const CONVENTIONS: Readonly<Record<string, number>> = {
   f: FunctionFlag.thin,
   C: FunctionFlag.c,
 };
-const NOT_TYPES = ["identifier", "emptyList", "firstElement", "variadic", "effect", "passed"];
+const NOT_TYPES = /^(identifier|emptyList|firstElement|variadic|effect|passed|conformance.*|retroactive)$/;
 const SELF: TypeSyntax = { kind: "parameter", depth: 0, index: 0 };
 
 class Demangler {
@@ -76,6 +84,11 @@ class Demangler {
         };
       case "G":
         return this.#remember(this.#bound());
+      case "H":
+        return this.#conformance();
+      case "g":
+        text.index();
+        return this.#pop("conformance") ? { kind: "retroactive" } : text.fail();
       case "y":
         return { kind: "emptyList" };
       case "_":
@@ -130,7 +143,7 @@ class Demangler {
   }
 
   #seesType(): boolean {
-    return !NOT_TYPES.includes(this.#stack.at(-1)?.kind ?? "identifier");
+    return !NOT_TYPES.test(this.#stack.at(-1)?.kind ?? "identifier");
   }
 
   #type(): TypeSyntax {
@@ -186,8 +199,26 @@ class Demangler {
     return this.#repeat({ kind: "named", name: names.get(text.next()) ?? text.fail() }, count);
   }
 
+  /** Names spell out a conformance that a third module declares. It is passed over, and looked up like any other. */
+  #conformance(): Item {
+    const operator = this.#text.next();
+    if (operator === "P" || operator === "p") {
+      this.#protocol();
+      return { kind: "conformanceName" };
+    }
+    if (operator !== "C") this.#text.fail();
+    this.#list(() => this.#pop("conformance") ?? this.#text.fail());
+    if (!this.#pop("conformanceName")) {
+      this.#name();
+      this.#protocol();
+    }
+    this.#type();
+    return { kind: "conformance" };
+  }
+
   #bound(): TypeSyntax {
     const args: TypeSyntax[] = [];
+    while (this.#pop("retroactive"));
     while (!this.#pop("emptyList")) if (!this.#pop("firstElement")) args.unshift(this.#type());
     return { kind: "bound", base: this.#pop("named", "described") ?? this.#text.fail(), args };
   }

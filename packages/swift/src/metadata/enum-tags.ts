@@ -1,6 +1,6 @@
 // Where an enum keeps its case. Cases with no payload use the payload's invalid bit patterns, its extra inhabitants,
 // and after those the payload's bytes together with a tag that follows them.
-import type { Address, Guest, GuestTask } from "@premain/phase/guest";
+import { type Address, type Guest, type GuestTask, immediately } from "@premain/phase/guest";
 
 export const MOST_INHABITANTS = 0x7fff_ffff;
 
@@ -12,11 +12,11 @@ export interface Inhabitants {
 }
 
 /** Reads a little-endian number from at most four of the bytes. */
-export function readTag({ memory }: Guest, address: Address, size: number): number {
+function readTag({ memory }: Guest, address: Address, size: number): number {
   return size && memory.bytes(address, Math.min(size, 4)).reduceRight((sum, byte) => sum * 256 + byte, 0);
 }
 
-export function writeTag({ memory }: Guest, address: Address, size: number, tag: number): void {
+function writeTag({ memory }: Guest, address: Address, size: number, tag: number): void {
   if (size > 4) memory.fill(address, 0, size);
   for (let byte = 0; byte < Math.min(size, 4); byte++)
     memory.setU8(address + byte, (tag >>> (8 * byte)) & 0xff);
@@ -36,6 +36,22 @@ export class TagLayout {
     this.#casesPerTag = 256 ** Math.min(payloadSize, 4);
     this.tags = payloadCases + Math.ceil(Math.max(emptyCases, 0) / this.#casesPerTag);
     this.bytes = this.tags <= 1 ? 0 : this.tags < 256 ? 1 : this.tags < 65536 ? 2 : 4;
+  }
+
+  /** For an enum with several payloads: the tags that no case has, from the highest down. */
+  spareTags(guest: Guest): Inhabitants {
+    const { bytes } = this;
+    const count = Math.min(256 ** bytes - this.tags, MOST_INHABITANTS);
+    return {
+      count,
+      read: (value) =>
+        immediately(() => {
+          const inhabitant = 256 ** bytes - readTag(guest, value + this.#payloadSize, bytes);
+          return inhabitant <= count ? inhabitant : 0;
+        }),
+      write: (value, inhabitant) =>
+        immediately(() => writeTag(guest, value + this.#payloadSize, bytes, -inhabitant)),
+    };
   }
 
   /** Cases with payloads are numbered first. */

@@ -34,7 +34,7 @@ import { ANY_STATE } from "./completion.ts";
 import { existentialMetatype, existentialType } from "./existentials.ts";
 import { qualifiedName } from "./names.ts";
 import { functionType, metatype, tupleType, typeOfClass } from "./structural.ts";
-import { systemInstance, systemType, systemTypeNamed } from "./system-types.ts";
+import { placeholderClass, systemInstance, systemType, systemTypeNamed } from "./system-types.ts";
 
 /** What generic parameters stand for. */
 export interface Environment {
@@ -113,8 +113,9 @@ function* namedType(guest: Guest, { name, isClass }: Named, args: readonly Type[
     const cls = objcRuntime(guest).probeClass(className) || systemClass(guest, className);
     if (cls !== 0) return typeOfClass(guest, cls);
   }
-  const descriptor = findDeclared(guest, typeRecords(guest), name) ?? unmodelled(`the Swift type ${name}`);
-  return yield* describedType(guest, descriptor, args);
+  const descriptor = findDeclared(guest, typeRecords(guest), name);
+  if (descriptor) return yield* describedType(guest, descriptor, args);
+  return isClass ? placeholderClass(guest, name, args) : unmodelled(`the Swift type ${name}`);
 }
 
 /** The compiler has seen the class, so if the program does not define it the system does. */

@@ -1,4 +1,5 @@
 // The nominal types that the system's libraries define.
+
 import {
   type Address,
   type Guest,
@@ -22,6 +23,7 @@ import { createHeapMetadata } from "../objects/allocation.ts";
 import { ROOT_CLASS } from "../objects/root-class.ts";
 import { systemWitnessTable } from "../protocols/system-tables.ts";
 import { whenLaidOut } from "./completion.ts";
+import type { TagLayout } from "./enum-tags.ts";
 import { strongReference } from "./value-models.ts";
 import { createWitnessTable, type ValueModel } from "./values.ts";
 
@@ -45,13 +47,19 @@ export interface SystemType {
   /** Its mangled name, without arguments. */
   readonly mangled: string;
   readonly kind?: number;
-  /** How many generic parameters it has, and the protocol that the first must conform to. */
+  /** How many generic parameters it has, and a protocol that one of them must conform to. */
   readonly parameters?: number;
   readonly constraint?: string;
   /** Its layout depends on theirs. */
   readonly embedsArguments?: boolean;
   /** Absent for a class. */
   values?(guest: Guest, args: readonly Type[]): ValueModel;
+  /** For a class that compiled code allocates. */
+  readonly instanceSize?: number;
+  /** For an enum with several payloads. */
+  tags?(guest: Guest, args: readonly Type[]): TagLayout;
+  /** Its values are the bits of a word. */
+  readonly isOptionSet?: boolean;
   /** For a class: releases what an instance holds. */
   deinit?(guest: Guest, object: Address, args: readonly Type[]): GuestTask;
   readonly hashing?: Hashing;
@@ -125,6 +133,8 @@ function createClass(guest: Guest, { name, model, args }: SystemInstance, descri
     USES_SWIFT_REFERENCE_COUNTS,
   ]);
   guest.memory.setPointer(type + ClassField.descriptor, descriptor);
+  guest.memory.setU32(type + ClassField.instanceSize, model.instanceSize ?? 0);
+  guest.memory.setU16(type + ClassField.alignMask, 7);
   setValues(guest, type, strongReference(guest));
   return type;
 }
@@ -151,4 +161,10 @@ export function systemType(guest: Guest, model: SystemType, ...args: Type[]): Ty
       setValues(guest, type, values(guest, args)),
     );
   return type;
+}
+
+/** A class with no model. Nothing can make an instance, but what refers to one has a layout all the same. */
+export function placeholderClass(guest: Guest, name: string, args: readonly Type[]): Type {
+  const [module, ...path] = name.split(".").map((part) => part.length + part);
+  return systemType(guest, { mangled: `${module}${path.join("C")}C`, parameters: args.length }, ...args);
 }

@@ -1,11 +1,11 @@
 // What the completion function of a struct, a tuple or an enum calls, once it knows its members' layouts.
+
 import {
   type Address,
   type Exports,
   type Guest,
   type GuestTask,
   hostFunction,
-  immediately,
   none,
   ptr,
   sizeT,
@@ -14,15 +14,8 @@ import {
 import { pair, readWords } from "../abi/convention.ts";
 import { EnumDescriptor } from "../abi/descriptors.ts";
 import { descriptorOf, Prefix, type Type } from "../abi/layout.ts";
-import {
-  MOST_INHABITANTS,
-  type Payload,
-  readSinglePayloadCase,
-  readTag,
-  TagLayout,
-  writeSinglePayloadCase,
-  writeTag,
-} from "./enum-tags.ts";
+import { type Payload, readSinglePayloadCase, TagLayout, writeSinglePayloadCase } from "./enum-tags.ts";
+import { systemInstance } from "./system-types.ts";
 import {
   type Layout,
   layOutFields,
@@ -68,6 +61,8 @@ function payloadSizeField(guest: Guest, type: Type): Address {
 }
 
 function multiPayloadTags(guest: Guest, type: Type): TagLayout {
+  const system = systemInstance(guest, type);
+  if (system?.model.tags) return system.model.tags(guest, system.args);
   const { memory } = guest;
   const descriptor = descriptorOf(guest, type);
   return new TagLayout(
@@ -81,25 +76,14 @@ function initializeMultiPayload(guest: Guest, type: Type, flags: number, count: 
   const payloads = readLayouts(guest, list, count);
   const payloadSize = payloads.reduce((most, { size }) => Math.max(most, size), 0);
   guest.memory.store(sizeT, payloadSizeField(guest, type), payloadSize);
-  const { tags, bytes } = multiPayloadTags(guest, type);
-  const size = payloadSize + bytes;
-  const inhabitantCount = Math.min(256 ** bytes - tags, MOST_INHABITANTS);
-  const table = install(guest, type, flags, { ...layOutFields(payloads), size, inhabitantCount }, true);
-
-  // The tags that no case has are the extra inhabitants, from the highest down.
-  const asPayload: Payload = {
-    size,
-    inhabitants: {
-      count: inhabitantCount,
-      read: (value) =>
-        immediately(() => {
-          const inhabitant = 256 ** bytes - readTag(guest, value + payloadSize, bytes);
-          return inhabitant <= inhabitantCount ? inhabitant : 0;
-        }),
-      write: (value, inhabitant) =>
-        immediately(() => writeTag(guest, value + payloadSize, bytes, -inhabitant)),
-    },
+  const tags = multiPayloadTags(guest, type);
+  const asPayload = { size: payloadSize + tags.bytes, inhabitants: tags.spareTags(guest) };
+  const layout = {
+    ...layOutFields(payloads),
+    size: asPayload.size,
+    inhabitantCount: asPayload.inhabitants.count,
   };
+  const table = install(guest, type, flags, layout, true);
   const read = hostFunction([ptr, uint], uint, (_, ...args) =>
     readSinglePayloadCase(guest, asPayload, ...args),
   );

@@ -114,3 +114,30 @@ export function optional(guest: Guest, wrapped: Type): ValueModel {
     move: isMovable ? undefined : ifSome(moveValue),
   };
 }
+
+export function tagsOf(guest: Guest, payloads: readonly Type[]): TagLayout {
+  return new TagLayout(Math.max(...payloads.map((type) => layoutOf(guest, type).size)), payloads.length, 0);
+}
+
+/** A generic enum, each of whose cases has a payload. */
+export function oneOf(guest: Guest, payloads: readonly Type[]): ValueModel {
+  const layouts = payloads.map((type) => layoutOf(guest, type));
+  const { alignment, isPlain, isMovable } = layOutFields(layouts);
+  const tags = tagsOf(guest, payloads);
+  const payloadOf = (value: Address): Type => payloads[tags.readCase(guest, value)];
+  const owner: ValueModel["owner"] = {
+    copy: (to, from) => copyValue(guest, payloadOf(from), to, from),
+    destroy: (value) => destroyValue(guest, payloadOf(value), value),
+  };
+  return {
+    size: Math.max(...layouts.map(({ size }) => size)) + tags.bytes,
+    alignment,
+    inhabitants: tags.spareTags(guest),
+    cases: {
+      read: (value) => immediately(() => tags.readCase(guest, value)),
+      write: (value, index) => immediately(() => tags.writeCase(guest, value, index)),
+    },
+    owner: isPlain ? undefined : owner,
+    move: isMovable ? undefined : (to, from) => moveValue(guest, payloadOf(from), to, from),
+  };
+}

@@ -140,6 +140,40 @@ const indexPath = wrapper(
   "07NSIndexC0",
 );
 
+const CHARACTER_SETS = {
+  whitespaces: "whitespace",
+  whitespacesAndNewlines: "whitespaceAndNewline",
+  newlines: "newline",
+  decimalDigits: "decimalDigit",
+  letters: "letter",
+  lowercaseLetters: "lowercaseLetter",
+  uppercaseLetters: "uppercaseLetter",
+  alphanumerics: "alphanumeric",
+  controlCharacters: "control",
+  urlQueryAllowed: "URLQueryAllowed",
+};
+
+const characterSet = wrapper(
+  "CharacterSet",
+  "NSCharacterSet",
+  {
+    ...Object.fromEntries(
+      Object.entries(CHARACTER_SETS).map(([name, kind]) => [
+        `${name.length}${name}ACvgZ`,
+        message(`${kind}CharacterSet`, [], givesWrapped, "NSCharacterSet"),
+      ]),
+    ),
+    "12charactersInACSSh_tcfC": message(
+      "characterSetWithCharactersInString:",
+      [text],
+      givesWrapped,
+      "NSCharacterSet",
+    ),
+    "8invertedACvg": message("invertedSet", [], givesWrapped),
+  },
+  "011NSCharacterC0",
+);
+
 export const foundationWrappers: readonly Wrapper[] = [
   url,
   date,
@@ -157,7 +191,7 @@ export const foundationWrappers: readonly Wrapper[] = [
   wrapper("Calendar", "NSCalendar", {
     "7currentACvgZ": message("currentCalendar", [], givesWrapped, "NSCalendar"),
   }),
-  wrapper("CharacterSet", "NSCharacterSet", {}, "011NSCharacterC0"),
+  characterSet,
   wrapper("DateComponents", "NSDateComponents", {}, "06NSDateC0"),
   wrapper("IndexSet", "NSIndexSet", {}, "07NSIndexC0"),
 ];

@@ -1,12 +1,22 @@
 // The standard library's small frozen types, whose methods compiled code has inlined, and the compiler's built-in ones.
+
 import { type Exports, type Guest, hostSymbol } from "@premain/phase/guest";
 import { Kind, Prefix, type Type } from "../abi/layout.ts";
 import { anyObjectType, anyType } from "../metadata/existentials.ts";
 import { tupleType } from "../metadata/structural.ts";
 import { argumentsOf, type SystemType } from "../metadata/system-types.ts";
-import { aggregate, optional, plainBytes, plainPointer, strongReference } from "../metadata/value-models.ts";
+import {
+  aggregate,
+  oneOf,
+  optional,
+  plainBytes,
+  plainPointer,
+  strongReference,
+  tagsOf,
+} from "../metadata/value-models.ts";
 import { createWitnessTable, payloadCase, type ValueModel } from "../metadata/values.ts";
 import { hashingBy } from "./hashable.ts";
+import { HASHER_SIZE } from "./hasher.ts";
 import { describe } from "./printing.ts";
 
 const optionalType: SystemType = {
@@ -34,6 +44,17 @@ function pointers(list: string, parameters: number): SystemType[] {
 
 export const basicTypes: readonly SystemType[] = [
   optionalType,
+  {
+    mangled: "s6ResultO",
+    kind: Kind.enum,
+    parameters: 2,
+    constraint: "Swift.Error",
+    embedsArguments: true,
+    values: oneOf,
+    tags: tagsOf,
+  },
+  { mangled: "s6HasherV", values: () => plainBytes(HASHER_SIZE, 8) },
+  { mangled: "s10ArraySliceV", parameters: 1, values: (guest) => strongReference(guest, 4) },
   { mangled: "s5NeverO", kind: Kind.enum, values: () => plainBytes(0) },
   ...pointers("SV Sv SO s13OpaquePointerV 10ObjectiveC8SelectorV", 0),
   ...pointers("SP Sp SA", 1),

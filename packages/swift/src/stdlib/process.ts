@@ -1,4 +1,5 @@
 // The command line, the system's version, and the ways in which Swift ends a program.
+
 import {
   abort,
   bool,
@@ -9,7 +10,6 @@ import {
   hostVariable,
   immediately,
   int,
-  loader,
   long,
   none,
   ptr,
@@ -19,6 +19,7 @@ import {
   uint8,
   uint64,
 } from "@premain/phase/guest";
+import { callSystem } from "../abi/convention.ts";
 import { typeName } from "../metadata/names.ts";
 import { systemType } from "../metadata/system-types.ts";
 import { withError } from "../runtime/errors.ts";
@@ -38,14 +39,7 @@ function systemVersion(guest: Guest): { major: number; minor: number; patch: num
 
 export const processFunctions: Exports = {
   swift_once: hostFunction([ptr, ptr, uint64], none, (guest, predicate, body, context) =>
-    guest.call(
-      loader(guest).systemSymbol("dispatch_once_f"),
-      [ptr, uint64, ptr],
-      none,
-      predicate,
-      context,
-      body,
-    ),
+    callSystem(guest, "dispatch_once_f", [ptr, uint64, ptr], none, predicate, context, body),
   ),
   swift_isaMask: hostVariable(uint64, () => 0x0000_7fff_ffff_fff8n),
   swift_stdlib_random: hostFunction([ptr, sizeT], none, (guest, buffer, size) =>
