@@ -165,6 +165,23 @@ const FIND_CHARACTER = [
   0xd65f03c0, //        ret
 ];
 
+/** Repeats the 16 bytes in `v0`. Compilers turn ordinary loops into these calls. */
+const FILL = [
+  0xf1004042, //          subs  x2, x2, #16
+  0x54000083, //          b.lo  rest
+  0x3c810400, // whole:   str   q0, [x0], #16
+  0xf1004042, //          subs  x2, x2, #16
+  0x54ffffc2, //          b.hs  whole
+  0xb1004042, // rest:    adds  x2, x2, #16
+  0x540000c0, //          b.eq  done
+  0x0e013c03, // byte:    umov  w3, v0.b[0]
+  0x38001403, //          strb  w3, [x0], #1
+  0x6e000800, //          ext   v0.16b, v0.16b, v0.16b, #1
+  0xf1000442, //          subs  x2, x2, #1
+  0x54ffff81, //          b.ne  byte
+  0xd65f03c0, // done:    ret
+];
+
 /** Ends the code with the label `host`, which passes the call on with its arguments as they were. */
 function orElse(words: readonly number[], general: HostFunction): Exports[string] {
   return hostSymbol((guest, name) => {
@@ -193,6 +210,9 @@ export const stringMachineCode: Exports = {
   ),
   ...named("memcmp bcmp _platform_memcmp", machineCode(...COMPARE)),
   memchr: machineCode(...FIND_BYTE),
+  memset_pattern4: machineCode(0xb9400023 /* ldr w3, [x1] */, 0x4e040c60 /* dup v0.4s, w3 */, ...FILL),
+  memset_pattern8: machineCode(0xf9400023 /* ldr x3, [x1] */, 0x4e080c60 /* dup v0.2d, x3 */, ...FILL),
+  memset_pattern16: machineCode(0x3dc00020 /* ldr q0, [x1] */, ...FILL),
 
   ...named("strlen _platform_strlen", machineCode(...LENGTH)),
   ...named("strncmp _platform_strncmp", machineCode(...COMPARE_TEXT)),

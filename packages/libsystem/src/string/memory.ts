@@ -35,12 +35,6 @@ export function copyUntil(guest: Guest, to: Address, from: Address, byte: number
   return found < 0 ? 0 : to + found + 1;
 }
 
-function patternFill(size: number): Exports[string] {
-  return hostFunction([ptr, ptr, sizeT], none, ({ memory }, to, pattern, length) => {
-    if (length !== 0) asBuffer(memory.writable(to, length)).fill(memory.bytes(pattern, size).slice());
-  });
-}
-
 const highestBit = (value: bigint): number =>
   value === 0n ? 0 : BigInt.asUintN(64, value).toString(2).length;
 
@@ -55,9 +49,6 @@ export const memoryHeader: Exports = {
     if (length >= 2 ** 63) return Errno.E2BIG;
     return length > room ? Errno.EOVERFLOW : 0;
   }),
-  memset_pattern4: patternFill(4),
-  memset_pattern8: patternFill(8),
-  memset_pattern16: patternFill(16),
 
   timingsafe_bcmp: hostFunction([ptr, ptr, sizeT], int, ({ memory }, a, b, length) =>
     Number(compare(memory, a, b, length) !== 0),
