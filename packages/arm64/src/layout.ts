@@ -60,6 +60,7 @@ export const STATE = {
 /** The offsets of the engine's tables. */
 export const TABLES = {
   aes: 0x800,
+  estimates: 0xa00,
   crc: 0x1000,
   commonDecode: 0x3000,
   vectorDecode: 0x1_0000,

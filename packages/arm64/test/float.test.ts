@@ -9,18 +9,19 @@ const MSR_FPCR_X0 = 0xd51b4400;
 /** Changes only what NaNs look like, but sends all arithmetic the exact way. */
 const DEFAULT_NAN = 1n << 25n;
 
+function resultUnder(machine, fpcr) {
+  machine.x[0] = fpcr;
+  machine.pc = address(CODE);
+  machine.cpu.run(3);
+  return machine.vectors;
+}
+
 test.each([
   [64, 0x1f420c20, "DoubleLE"], // fmadd d0, d1, d2, d3
   [32, 0x1f020c20, "FloatLE"], // fmadd s0, s1, s2, s3
 ])("the quick and the exact fused multiply-add agree on %i bits", (width, word, format) => {
   const machine = new TestMachine([MSR_FPCR_X0, word, HOST_CALL]);
   const { vectors } = machine;
-  const resultUnder = (fpcr) => {
-    machine.x[0] = fpcr;
-    machine.pc = address(CODE);
-    machine.cpu.run(3);
-    return vectors[`read${format}`](0);
-  };
   const property = fc.property(fc.noBias(fc.noShrink(fc.integer())), (seed) => {
     const random = new Random(seed);
     const precision = width === 64 ? 53 : 24;
@@ -33,7 +34,21 @@ test.each([
       (1 + random.below(4) * 2 ** (1 - precision));
     const addend = random.pick([undefined, -product, product * 2 ** -precision, nearTie, -nearTie]);
     if (addend !== undefined) vectors[`write${format}`](addend, 48);
-    return Object.is(resultUnder(0n), resultUnder(DEFAULT_NAN));
+    return Object.is(...[0n, DEFAULT_NAN].map((fpcr) => resultUnder(machine, fpcr)[`read${format}`](0)));
   });
   expect(fc.check(property, { seed: 1, numRuns: RUNS }).counterexample).toBeNull();
+});
+
+test.each([
+  ["frecpe", 0x5ea1d820],
+  ["frsqrte", 0x7ea1d820],
+])("the tabled and the exact %s agree on every class of positive single", (_, word) => {
+  const machine = new TestMachine([MSR_FPCR_X0, word, HOST_CALL]);
+  const results = [0n, DEFAULT_NAN].map((fpcr) =>
+    Array.from({ length: 255 << 8 }, (_, topBits) => {
+      machine.vectors.writeUInt32LE(topBits << 15, 16);
+      return resultUnder(machine, fpcr).readUInt32LE(0);
+    }),
+  );
+  expect(results[0].findIndex((result, index) => result !== results[1][index])).toBe(-1);
 });

@@ -2,6 +2,7 @@ import { TABLES } from "../layout.ts";
 import { aesTables, crcTables } from "../semantics/crypto-polynomial.ts";
 import { COMMON_ENCODINGS, VECTOR_ENCODINGS } from "../semantics/encodings.ts";
 import { READ_FLAGS, writeReadFlags } from "../semantics/flags.ts";
+import { estimateTables } from "../semantics/float-estimate.ts";
 import { EXACT, writeExact } from "../semantics/float-exact.ts";
 import type { Encoding } from "../semantics/machine.ts";
 import type { Code } from "../wasm/code.ts";
@@ -33,6 +34,10 @@ function commonModule(): ModuleBuilder {
     code.push(call(LOAD_VECTOR_PART));
     code.tailCallIndirect(0, HANDLER, ...code.parameters, i32(0));
   });
+  // Translated code can need these before the vector part has been loaded.
+  module.data(TABLES.aes, aesTables());
+  module.data(TABLES.crc, crcTables());
+  module.data(TABLES.estimates, estimateTables());
   module.define(EXACT, writeExact);
   module.define(READ_FLAGS, writeReadFlags);
   module.define(DENIES, writeDenies);
@@ -44,8 +49,7 @@ function commonModule(): ModuleBuilder {
 function vectorModule(): ModuleBuilder {
   const module = new ModuleBuilder([EXACT, DENIES]);
   defineHandlers(module, VECTOR_ENCODINGS, TABLES.vectorDecode, writeUndefined);
-  module.data(TABLES.aes, aesTables());
-  module.data(TABLES.crc, crcTables());
+
   const execute = { ...HANDLER, name: "execute" };
   module.define(execute, (code) =>
     code.return(decodeAndExecute(code, TABLES.vectorDecode, code.parameters[0], code.parameters[1])),

@@ -2,6 +2,7 @@ import { Rounding } from "../exact-float/format.ts";
 import type { ExactOperation } from "../exact-float/operations.ts";
 import { firstLane, lane, laneType } from "../wasm/simd.ts";
 import { constant, i32 } from "../wasm/value.ts";
+import { estimateReciprocal, estimateReciprocalRoot } from "./float-estimate.ts";
 import { compute, floatType, type Shape } from "./float-exact.ts";
 import * as float from "./float-operations.ts";
 import { type Effect, type Encoding, encoding, type Machine, rd, rn } from "./machine.ts";
@@ -143,8 +144,8 @@ export const SIMD_FLOAT_TWO: readonly Encoding[] = [
   ...miscellaneous(". 1 11011", both, toFixed(Rounding.zero)),
   ...miscellaneous(". 0 11100", both, toFixed(Rounding.away)),
   ...miscellaneous(". 0 11101", both, fromFixed),
-  ...miscellaneous("0 1 11101", both, exactly("reciprocalEstimate")),
-  ...miscellaneous("1 1 11101", both, exactly("reciprocalRootEstimate")),
+  ...miscellaneous("0 1 11101", both, estimateReciprocal),
+  ...miscellaneous("1 1 11101", both, estimateReciprocalRoot),
   ...miscellaneous("0 1 11111", scalar, exactly("reciprocalExponent")),
   ...miscellaneous("1 1 11111", vector, float.squareRoot),
   roundToFit("11110", 32),
