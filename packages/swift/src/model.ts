@@ -14,6 +14,7 @@ import { bridgeTables } from "./overlays/bridges.ts";
 import { dataFunctions, dataTypes } from "./overlays/data.ts";
 import { dispatchFunctions, dispatchTypes } from "./overlays/dispatch.ts";
 import { foundationWrappers } from "./overlays/foundation.ts";
+import { loggingFunctions, loggingTypes } from "./overlays/logging.ts";
 import { optionSetFunctions } from "./overlays/resilient.ts";
 import { encodingType, stringOverlayFunctions } from "./overlays/strings.ts";
 import { uikitFunctions } from "./overlays/uikit.ts";
@@ -45,6 +46,7 @@ const catalogue: readonly SystemType[] = [
   ...dataTypes,
   ...dispatchTypes,
   encodingType,
+  ...loggingTypes,
   anyHashableType,
   ...foundationWrappers.map(({ type }) => type),
 ];
@@ -81,6 +83,7 @@ export const model: LibraryModel = {
     exclusivityFunctions,
     hashableFunctions,
     hasherFunctions,
+    loggingFunctions,
     nominalFunctions,
     optionSetFunctions,
     printingFunctions,

@@ -273,7 +273,10 @@ class Demangler {
     const operator = this.#text.next();
     if (operator === "l") return this.#existential(true);
     if (operator === "c") return this.#existential(true, this.#type());
-    if (operator === "p") return { kind: "existentialMetatype", instance: this.#type() };
+    // How a metatype is represented makes no difference to its metadata.
+    if (operator === "M" || operator === "m") this.#text.next();
+    if (operator === "M") return { kind: "metatype", instance: this.#type() };
+    if (operator === "p" || operator === "m") return { kind: "existentialMetatype", instance: this.#type() };
     return this.#function(CONVENTIONS[operator] ?? this.#text.fail());
   }
 }

@@ -26,11 +26,10 @@ import {
   isSwiftClass,
   PREFIX_SIZE,
   Prefix,
-  SWIFT_CLASS_BIT,
   type Type,
   ValueField,
 } from "../abi/layout.ts";
-import { ROOT_CLASS } from "../objects/root-class.ts";
+import { joinClassPair } from "../objects/root-class.ts";
 import { completed, completeLater, exclusively, respond } from "./completion.ts";
 import { qualifiedName } from "./names.ts";
 import { typeOfClass, unique } from "./structural.ts";
@@ -140,14 +139,9 @@ function allocateClassMetadata(guest: Guest, descriptor: Address, args: Address,
   const [data, metaclass, metaclassData] = entries(pattern + ClassPattern.dataWords, 3, 2).map(
     (field) => type + size + 8 * memory.u16(field),
   );
-  const symbol = (name: string): Address => loader(guest).systemSymbol(name);
-  const emptyCache = symbol("_objc_empty_cache");
-  writeWords(guest, metaclass, [symbol(`OBJC_METACLASS_$_${ROOT_CLASS}`), 0, emptyCache, 0, metaclassData]);
-  writeWords(guest, type + Prefix.destroy, [
-    relative(guest, pattern + ClassPattern.destroy),
-    symbol("$sBoWV"),
-  ]);
-  writeWords(guest, type, [metaclass, 0, emptyCache, 0, data + SWIFT_CLASS_BIT]);
+  joinClassPair(guest, type, data, metaclass, metaclassData);
+  const witnesses = loader(guest).systemSymbol("$sBoWV");
+  writeWords(guest, type + Prefix.destroy, [relative(guest, pattern + ClassPattern.destroy), witnesses]);
   memory.setU32(type + ClassField.flags, memory.u32(pattern + ClassPattern.flags));
   memory.setU32(type + ClassField.classSize, PREFIX_SIZE + size);
   memory.setU32(type + ClassField.addressPoint, PREFIX_SIZE);

@@ -5,7 +5,7 @@ import {
   type Guest,
   type GuestTask,
   guestState,
-  loader,
+  objcRuntime,
   unmodelled,
 } from "@premain/phase/guest";
 import { writeWords } from "../abi/convention.ts";
@@ -13,14 +13,14 @@ import { demangle } from "../abi/demangle.ts";
 import {
   ClassField,
   Kind,
+  OBJECT_HEADER_SIZE,
   PREFIX_SIZE,
   Prefix,
-  SWIFT_CLASS_BIT,
   type Type,
   USES_SWIFT_REFERENCE_COUNTS,
 } from "../abi/layout.ts";
 import { createHeapMetadata } from "../objects/allocation.ts";
-import { ROOT_CLASS } from "../objects/root-class.ts";
+import { joinClassPair, ROOT_CLASS } from "../objects/root-class.ts";
 import { systemWitnessTable } from "../protocols/system-tables.ts";
 import { whenLaidOut } from "./completion.ts";
 import type { TagLayout } from "./enum-tags.ts";
@@ -54,7 +54,7 @@ export interface SystemType {
   readonly embedsArguments?: boolean;
   /** Absent for a class. */
   values?(guest: Guest, args: readonly Type[]): ValueModel;
-  /** For a class that compiled code allocates. */
+  /** For a class that compiled code allocates: the size before any elements. */
   readonly instanceSize?: number;
   /** For an enum with several payloads. */
   tags?(guest: Guest, args: readonly Type[]): TagLayout;
@@ -119,19 +119,25 @@ export function setValues(guest: Guest, type: Type, values: ValueModel): void {
   guest.memory.setPointer(type + Prefix.witnesses, createWitnessTable(guest, values));
 }
 
+/** Of Objective-C's `class_ro_t`. */
+const CLASS_DATA_SIZE = 80;
+const IS_METACLASS = 1;
+
 function createClass(guest: Guest, { name, model, args }: SystemInstance, descriptor: Address): Type {
   const type = createHeapMetadata(guest, name, ClassField.members, (object) =>
     model.deinit?.(guest, object, args),
   );
-  const root = loader(guest).systemSymbol(`OBJC_CLASS_$_${ROOT_CLASS}`);
-  writeWords(guest, type, [
-    guest.memory.pointer(root),
-    root,
-    0,
-    0,
-    SWIFT_CLASS_BIT,
-    USES_SWIFT_REFERENCE_COUNTS,
-  ]);
+  const [metaclass, data, metaclassData] = [0, 1, 2].map(() => guest.heap.allocate(CLASS_DATA_SIZE));
+  guest.memory.setU32(metaclassData, IS_METACLASS);
+  joinClassPair(guest, type, data, metaclass, metaclassData);
+  guest.memory.setPointer(type + ClassField.superclass, objcRuntime(guest).getClass(ROOT_CLASS));
+  guest.memory.setU32(type + ClassField.flags, USES_SWIFT_REFERENCE_COUNTS);
+  objcRuntime(guest).realizeSwiftClass(type, {
+    name,
+    start: OBJECT_HEADER_SIZE,
+    size: OBJECT_HEADER_SIZE,
+    ivars: [],
+  });
   guest.memory.setPointer(type + ClassField.descriptor, descriptor);
   guest.memory.setU32(type + ClassField.instanceSize, model.instanceSize ?? 0);
   guest.memory.setU16(type + ClassField.alignMask, 7);

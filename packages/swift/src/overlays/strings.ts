@@ -63,7 +63,11 @@ function* encode(guest: Guest, slot: Address, { type, value }: TypedValue): Gues
 }
 
 /** Lends a `va_list` of the members of a `[any CVarArg]`. */
-function withVaList<T>(guest: Guest, array: Address, use: (list: Address) => GuestTask<T>): GuestTask<T> {
+export function withVaList<T>(
+  guest: Guest,
+  array: Address,
+  use: (list: Address) => GuestTask<T>,
+): GuestTask<T> {
   const containers = entries(array + 32, countOf(guest, array), ARGUMENT_STRIDE);
   return withScratch(guest, 8 * containers.length, function* (list) {
     for (const [index, container] of containers.entries())
@@ -266,6 +270,25 @@ export const stringOverlayFunctions: Exports = {
     withVaList(guest, array, (list) =>
       callSystem(guest, "NSLogv", [id, ptr], none, nsString(guest, format), list),
     ),
+  ),
+  $sSo11NSPredicateC10FoundationE6format_ABSSh_s7CVarArg_pdtcfC: hostFunction(
+    [string, reference],
+    id,
+    function* (guest, format, array) {
+      const objc = objcRuntime(guest);
+      const predicate = yield* withVaList(guest, array, (list) =>
+        objc.send(
+          objc.getClass("NSPredicate"),
+          "predicateWithFormat:arguments:",
+          [id, ptr],
+          id,
+          nsString(guest, format),
+          list,
+        ),
+      );
+      yield* release(guest, array);
+      return objc.retain(predicate);
+    },
   ),
   $s10ObjectiveC8SelectorVyACSScfC: hostFunction([string], ptr, function* (guest, name) {
     return objcRuntime(guest).selector(yield* takeText(guest, name));

@@ -53,6 +53,7 @@ export function* destroyAll(guest: Guest, start: Address, count: number, type: T
 export const arrayStorageClass: SystemType = {
   mangled: "s23_ContiguousArrayStorageC",
   parameters: 1,
+  instanceSize: Field.end,
   deinit: (guest, storage, [element]) =>
     destroyAll(guest, elementAt(guest, storage, element, 0), countOf(guest, storage), element),
 };

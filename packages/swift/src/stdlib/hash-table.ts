@@ -32,8 +32,8 @@ function* deinit(guest: Guest, storage: Address, types: readonly Type[]): GuestT
 
 /** By the number of columns, less one. */
 export const storageClasses: readonly SystemType[] = [
-  { mangled: "s11_SetStorageC", parameters: 1, deinit },
-  { mangled: "s18_DictionaryStorageC", parameters: 2, deinit },
+  { mangled: "s11_SetStorageC", parameters: 1, instanceSize: Field.columns + 8, deinit },
+  { mangled: "s18_DictionaryStorageC", parameters: 2, instanceSize: Field.columns + 16, deinit },
 ];
 
 /** The shared storage of every empty set, and of every empty dictionary. */

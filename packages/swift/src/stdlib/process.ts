@@ -10,6 +10,7 @@ import {
   hostVariable,
   immediately,
   int,
+  loader,
   long,
   none,
   ptr,
@@ -18,6 +19,7 @@ import {
   uint,
   uint8,
   uint64,
+  unmodelled,
 } from "@premain/phase/guest";
 import { callSystem } from "../abi/convention.ts";
 import { typeName } from "../metadata/names.ts";
@@ -41,6 +43,14 @@ export const processFunctions: Exports = {
   swift_once: hostFunction([ptr, ptr, uint64], none, (guest, predicate, body, context) =>
     callSystem(guest, "dispatch_once_f", [ptr, uint64, ptr], none, predicate, context, body),
   ),
+  // Gives nil while a `dynamic` function is itself the one to run.
+  swift_getFunctionReplacement: hostFunction([ptr, ptr], ptr, (guest, link, current) => {
+    const { images } = loader(guest);
+    const isReplaced =
+      guest.memory.pointer(link) !== current ||
+      images.some((image) => image.file && loader(guest).section(image, "__swift5_replace"));
+    return isReplaced ? unmodelled("Swift's dynamic replacement of functions") : 0;
+  }),
   swift_isaMask: hostVariable(uint64, () => 0x0000_7fff_ffff_fff8n),
   swift_stdlib_random: hostFunction([ptr, sizeT], none, (guest, buffer, size) =>
     guest.random.fill(guest.memory.writable(buffer, size)),
