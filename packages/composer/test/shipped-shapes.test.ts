@@ -142,6 +142,32 @@ describe("a weakly linked framework", () => {
   });
 });
 
+test("an unsigned framework is an error only once a certificate has signed the app", async () => {
+  const app = copyOfFixture("trial/weak/App.app");
+  cpSync(fixturePath("trial/weak/Kit-unsigned"), join(app, "Frameworks/Kit.framework/Kit"));
+  const signing = async () => (await findings(app)).filter(({ code }) => code === "bad-signature");
+  expect(await signing()).toMatchObject([{ severity: "note", image: "App" }]);
+  // Clears the ad hoc flag of the code directory.
+  edit(join(app, "App"), (bytes) =>
+    bytes.writeUInt32BE(0, bytes.lastIndexOf("fade0c02", undefined, "hex") + 12),
+  );
+  expect(await signing()).toMatchObject([{ severity: "error", image: "Kit" }]);
+});
+
+describe("the versions that a program claims", () => {
+  test("must have devices for its architecture", async () => {
+    const on = (major) => problems("objc/order/armv7/main", { os: version(major) });
+    expect((await on(10)).filter(({ severity }) => severity === "error")).toEqual([]);
+    expect((await on(11))[0]).toMatchObject({ severity: "error", code: "wrong-architecture" });
+  });
+
+  test("should not be older in Info.plist than in its executable", async () => {
+    const app = copyOfFixture("trial/weak/App.app");
+    writeFileSync(join(app, "Info.plist"), '{ CFBundleExecutable = App; MinimumOSVersion = "13.0"; }');
+    expect(await problems(app)).toMatchObject([{ severity: "warning", code: "minimum-os" }]);
+  });
+});
+
 describe("a library target", () => {
   const framework = (name) => `failures/nested-framework/repaired/App.app/Frameworks/${name}.framework`;
 

@@ -20,6 +20,8 @@ import { type Candidate, candidates } from "./search-paths.ts";
 
 /** Large apps have a few hundred. */
 export const MAX_IMAGES = 4096;
+/** Real graphs are a few dozen deep, and every phase walks them by recursion. */
+const MAX_DEPTH = 512;
 
 export interface Request extends Pick<Failure, "name" | "asked" | "chain"> {
   readonly client: number;
@@ -74,6 +76,10 @@ export class ImageGraph {
     const opened = this.#opened.get(index);
     if (!opened || this.#expanded.has(index)) return;
     this.#expanded.add(index);
+    if (above.length > MAX_DEPTH)
+      throw new InputError(
+        `The program's libraries link each other more than ${MAX_DEPTH} deep, which is premain's limit`,
+      );
     const chain = [this.images[index], ...above];
     for (const link of opened.file.dependencies) {
       const image = this.load({ name: link.path, asked: "link", client: index, chain, link });

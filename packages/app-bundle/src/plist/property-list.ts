@@ -23,7 +23,19 @@ const MAX_DEPTH = 512;
 /** Counted with every reference followed, since a small binary file can share its containers. */
 const MAX_VALUES = 4_000_000;
 
+/** XML is read into a DOM before any value is counted, at about a kilobyte for each element or attribute. */
+const MAX_MARKS = 400_000;
+
+function requireFewMarks(bytes: Uint8Array): void {
+  let marks = 0;
+  for (const mark of Buffer.from("<=")) {
+    for (let at = bytes.indexOf(mark); at >= 0; at = bytes.indexOf(mark, at + 1))
+      if (++marks > MAX_MARKS) throw new Error(`it has more than ${MAX_MARKS} tags; save it in binary form`);
+  }
+}
+
 function parseWithinLimits(bytes: Uint8Array): PlistValue {
+  if (String.fromCharCode(...bytes.subarray(0, 6)) !== "bplist") requireFewMarks(bytes);
   const extents = new Map<PlistValue, { values: number; depth: number }>();
   const extentOf = (value: PlistValue) => extents.get(value) ?? { values: 1, depth: 0 };
   return parse(bytes, {

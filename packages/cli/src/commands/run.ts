@@ -12,7 +12,9 @@ export interface RunFlags extends LaunchFlags {
 
 export async function run(target: string, args: readonly string[], flags: RunFlags): Promise<number> {
   const narrate = flags.narrate ? narrator(stderr) : undefined;
+  let mainImage: string | undefined;
   const onEvent = (event: LaunchEvent): void => {
+    if (event.type === "begin" && event.span.kind === "main") mainImage = event.span.image;
     if (event.type !== "output") narrate?.(event);
     else if (!flags.json) (event.stream === "stdout" ? stdout : stderr).write(event.bytes);
   };
@@ -28,6 +30,14 @@ export async function run(target: string, args: readonly string[], flags: RunFla
     printJson(report);
   } else {
     if (report.lifecycle) stdout.lines(appLines(report, stdout.painter()));
+    // A report leaves out the empty program that a library is loaded into.
+    const isLibrary = mainImage !== undefined && !report.images.some(({ name }) => name === mainImage);
+    if (isLibrary && report.exitCode === 0) {
+      const ran = count(report.initializers.length, "initializer");
+      stderr.lines([
+        `premain: ${printable(report.images[0].name)} loaded into an empty program, and ran ${ran}`,
+      ]);
+    }
     if (report.exitCode !== 0 || report.lifecycle || flags.narrate)
       stderr.lines(closingLines(report, flags, stderr.painter()));
   }

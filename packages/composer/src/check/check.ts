@@ -7,13 +7,17 @@ import type { Wiring } from "../wiring.ts";
 import { unlinkedLibraries } from "./embedded.ts";
 import { mergeFindings, type SliceResult } from "./merge.ts";
 import { judgePrograms } from "./programs.ts";
+import { signedTogether } from "./signing.ts";
 
 /** Plans every slice of every program in a target, and reports every finding at once. */
 export function check(wiring: Wiring, hostPath: string, given: CheckOptions): Promise<Report> {
   return withTarget(hostPath, async (target) => {
     const { slices, leftOut } = await judgePrograms(wiring, target, given);
     if (slices.length === 0) throw new InputError(`${target.name} has no ${given.arch} slice`);
-    const diagnostics = [...leftOut, ...mergeFindings([...slices, ...unlinkedLibraries(target, slices)])];
+    const diagnostics = [
+      ...leftOut,
+      ...mergeFindings([...slices.map(signedTogether), ...unlinkedLibraries(target, slices)]),
+    ];
     return reportOf(target, slices, diagnostics);
   });
 }

@@ -2,10 +2,12 @@ import { posix } from "node:path";
 import {
   baseSystem,
   definePhase,
+  describeVersions,
   type ExecPlan,
   formatVersion,
   type ImageFile,
   InputError,
+  overlap,
   type Phase,
   type PlanContext,
   type PlanOptions,
@@ -18,7 +20,7 @@ import { type Fault, judge } from "./fault.ts";
 import { describeImage, openSlice } from "./image-file.ts";
 import { kernelFaults } from "./kernel-rules.ts";
 import { encryptionFaults, loaderFaults } from "./loader-rules.ts";
-import { versionsRunning } from "./policy.ts";
+import { ALWAYS, versionsRunning } from "./policy.ts";
 import { signatureFaults } from "./signature-rules.ts";
 import { bestSlice, firstOf, RUNNABLE } from "./slice-choice.ts";
 
@@ -75,6 +77,7 @@ function planExec({ options, files, report }: PlanContext): ExecPlan {
     ...kernelFaults(image, file),
     ...(dylinker ? loaderFaults(image, file) : []),
     ...versionFaults(file, os),
+    ...(purpose === "check" ? claimFaults(file, os, options) : []),
     ...encryptionFaults(file, purpose),
     // A Mac's kernel checks the signature at exec, and a device's installer before it.
     // The host of a library target is premain's own, and is never signed.
@@ -131,4 +134,31 @@ function* versionFaults({ platform, minOS }: ImageFile, os: VersionRange): Gener
     fatalOn: undefined,
     otherwise: "warning",
   };
+}
+
+/** Versions that the program is said to run on, and cannot. */
+function* claimFaults(file: ImageFile, os: VersionRange, { minimumOS }: PlanOptions): Generator<Fault> {
+  const { platform, arch, minOS } = file;
+  const running = versionsRunning(file);
+  if (!overlap(os, running)) {
+    yield {
+      code: "wrong-architecture",
+      message: "Bad CPU type in executable (EBADARCH)",
+      cause: `No device with ${describeVersions(platform, os)} runs ${arch} code.`,
+      fix: "Build it for an architecture that those devices have.",
+      fatalOn: ALWAYS,
+    };
+  }
+  // Other slices are often built for a later system than the bundle's oldest.
+  if (platform === "iOS" && arch === "arm64" && minOS > Math.max(minimumOS ?? minOS, running.oldest)) {
+    yield {
+      code: "minimum-os",
+      message: `built for iOS ${formatVersion(minOS)}, but its Info.plist lets older systems install it`,
+      cause:
+        "It was judged from the later version. On the older ones it aborts if it imports anything too new.",
+      fix: "Make MinimumOSVersion and the deployment target agree.",
+      fatalOn: undefined,
+      otherwise: "warning",
+    };
+  }
 }

@@ -124,3 +124,24 @@ export function swiftCategoryLoads(process: ProcessMetadata, image: number): Dia
     return swiftCategoryLoad(displayName(cls.storedName), category.name, process.images[image].name);
   });
 }
+
+/** The runtime meets these as it maps the image. A class that is realized on first use may never be. */
+export function superclassCycles(process: ProcessMetadata, image: number): Diagnostic[] {
+  return (process.of(image)?.classes("nlclslist") ?? []).flatMap((record): Diagnostic[] => {
+    const lineage = process.lineage({ storedName: record.name, image, record });
+    const top = lineage[lineage.length - 1];
+    const repeated = top.record && process.classAt(top.image, top.record.superclass);
+    if (!repeated) return [];
+    const names = [...lineage, repeated].map(({ storedName }) => displayName(storedName));
+    return [
+      {
+        code: "malformed",
+        severity: "error",
+        deferred: true,
+        image: process.images[image].name,
+        message: `The superclasses of ${names[0]} go round in a circle: ${listNames(names, NAMES_SHOWN)}`,
+        fix: "Rebuild the images that define them against each other's current headers.",
+      },
+    ];
+  });
+}

@@ -1,7 +1,7 @@
 import { MalformedImage } from "@premain/macho-parser";
 import type { ImageObjc, ObjcPlan, PlanContext, Severity } from "@premain/phase";
 import { buildNameTable } from "../name-table.ts";
-import { categoryClashes, duplicateClasses, swiftCategoryLoads } from "./findings.ts";
+import { categoryClashes, duplicateClasses, superclassCycles, swiftCategoryLoads } from "./findings.ts";
 import { ProcessMetadata } from "./metadata.ts";
 import { outlineImage, planImage } from "./tables.ts";
 
@@ -34,7 +34,8 @@ export function planObjc(context: PlanContext<Needs>): ObjcPlan {
     if (!metadata) return undefined;
     const tables = planImage(process, image, metadata, selectorNames);
     if (options.purpose !== "check") return tables;
-    for (const finding of swiftCategoryLoads(process, image)) report(finding);
+    for (const finding of [...swiftCategoryLoads(process, image), ...superclassCycles(process, image)])
+      report(finding);
     // The runtime reads a class's methods only if the class is used, so damage there may never matter.
     const outlines = tryReading(image, "warning", () => outlineImage(process, image, metadata));
     return { ...tables, outlines, incomplete: tables.incomplete || !outlines };
