@@ -36,6 +36,8 @@ import { numberTypes } from "./stdlib/numbers.ts";
 import { printingFunctions } from "./stdlib/printing.ts";
 import { processFunctions } from "./stdlib/process.ts";
 import { stringFunctions, stringTypes } from "./stdlib/string.ts";
+import { stringByteFunctions } from "./stdlib/string-bytes.ts";
+import { mutationFunctions } from "./stdlib/table-mutation.ts";
 
 const catalogue: readonly SystemType[] = [
   ...basicTypes,
@@ -84,12 +86,14 @@ export const model: LibraryModel = {
     hashableFunctions,
     hasherFunctions,
     loggingFunctions,
+    mutationFunctions,
     nominalFunctions,
     optionSetFunctions,
     printingFunctions,
     processFunctions,
     referenceFunctions,
     referenceQueries,
+    stringByteFunctions,
     stringFunctions,
     stringOverlayFunctions,
     tableFunctions,

@@ -52,6 +52,10 @@ export function lineage(guest: Guest, type: Type): Type[] {
   return types;
 }
 
+export function isSubtype(guest: Guest, type: Type, ancestor: Type): boolean {
+  return lineage(guest, type).includes(ancestor);
+}
+
 /** A class's metadata starts with a copy of what each of its ancestors added. */
 function inheritMembers(guest: Guest, cls: Type, superclass: Type, withMethods: boolean): void {
   const { memory } = guest;
@@ -68,6 +72,12 @@ function inheritMembers(guest: Guest, cls: Type, superclass: Type, withMethods: 
   }
 }
 
+/** Where a method that a class introduces is, in that class's metadata and its subclasses'. */
+function vtableOffset(guest: Guest, descriptor: Address, method: Address): number | undefined {
+  const { vtable } = trailingParts(guest, descriptor);
+  return vtable && 8 * vtable.offset + method - vtable.methods[0];
+}
+
 function fillVtable(guest: Guest, cls: Type): void {
   const { vtable, overrides } = trailingParts(guest, descriptorOf(guest, cls));
   if (vtable)
@@ -79,12 +89,8 @@ function fillVtable(guest: Guest, cls: Type): void {
   for (const override of overrides) {
     const [base, method] = [indirectable(guest, override), indirectable(guest, override + 4)];
     // Either may be a weak import.
-    const inherited = base && method && trailingParts(guest, base).vtable;
-    if (inherited)
-      guest.memory.setPointer(
-        cls + 8 * inherited.offset + method - inherited.methods[0],
-        relative(guest, override + 8),
-      );
+    const offset = base && method && vtableOffset(guest, base, method);
+    if (offset) guest.memory.setPointer(cls + offset, relative(guest, override + 8));
   }
 }
 
@@ -139,6 +145,12 @@ export const classFunctions: Exports = {
   ...named(
     "swift_getObjCClassFromMetadata swift_getObjCClassFromMetadataConditional",
     hostFunction([ptr], ptr, classObjectOf),
+  ),
+  // For `super`, from outside the resilient library that has the class.
+  swift_lookUpClassMethod: hostFunction([ptr, ptr, ptr], ptr, (guest, cls, method, descriptor) =>
+    guest.memory.pointer(
+      cls + (vtableOffset(guest, descriptor, method) ?? abort("A Swift class has no such method")),
+    ),
   ),
   swift_getObjectType: hostFunction([ptr], ptr, typeOfObject),
   swift_getObjCClassFromObject: hostFunction([ptr], ptr, (guest, object) =>

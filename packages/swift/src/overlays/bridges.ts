@@ -1,4 +1,5 @@
 // The methods of `_ObjectiveCBridgeable`, which compiled code calls directly on the system's types.
+
 import {
   type Address,
   bool,
@@ -18,13 +19,18 @@ import {
   ptr,
   uint64,
 } from "@premain/phase/guest";
-import { withScratch } from "../abi/convention.ts";
+import { swiftFunction, withScratch } from "../abi/convention.ts";
 import type { Type } from "../abi/layout.ts";
+import { anyType } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
+import { tupleType } from "../metadata/structural.ts";
 import { type SystemType, systemType } from "../metadata/system-types.ts";
-import { destroyValue, payloadCase, setPayloadCase } from "../metadata/values.ts";
-import { bridge, unbridge } from "../runtime/bridging.ts";
+import { destroyValue, layoutOf, payloadCase, setPayloadCase } from "../metadata/values.ts";
+import { reference, release } from "../objects/references.ts";
+import { inheritsFrom } from "../protocols/system-conformances.ts";
+import { bridge, bridgeAll, unbridge } from "../runtime/bridging.ts";
 import { arrayType } from "../stdlib/array.ts";
+import { storedElements } from "../stdlib/array-storage.ts";
 import { dictionaryType, setType } from "../stdlib/dictionary.ts";
 import { fatalError } from "../stdlib/fatal.ts";
 import { hashOf } from "../stdlib/hasher.ts";
@@ -152,6 +158,23 @@ export const bridgeTables: readonly Exports[] = [
       [ptr, ptr, float],
       none,
       (guest, stream, type, number) => write(guest, stream, type, describeFloat(number, true)),
+    ),
+    $sSo12NSDictionaryC10FoundationE17dictionaryLiteralAByp_yptd_tcfC: swiftFunction(
+      [reference],
+      id,
+      function* (guest, { self }, literal) {
+        const [type, isMutable] = [anyType(guest), inheritsFrom(guest, self, "NSMutableDictionary")];
+        const rows: [Address, Address][] = [];
+        for (const { value } of storedElements(guest, literal, tupleType(guest, [type, type]))) {
+          const [key, object] = yield* bridgeAll(
+            guest,
+            [value, value + layoutOf(guest, type).size].map((value) => ({ type, value })),
+          );
+          rows.push([key, object]);
+        }
+        yield* release(guest, literal);
+        return objcRuntime(guest).retain(yield* foundation(guest).dictionary(rows, isMutable));
+      },
     ),
     $sSo8NSNumberC10FoundationE14integerLiteralABSi_tcfC: hostFunction([int64], id, (guest, number) =>
       objcRuntime(guest).retain(foundation(guest).number(number)),

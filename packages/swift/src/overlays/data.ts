@@ -1,13 +1,16 @@
 // `Data` is a frozen enum of two words, which compiled code reads inline. Its case is in the top two bits: up to 14
 // bytes in place, a range of a storage object with 32-bit bounds, one with larger bounds, or nothing.
+
 import {
   type Address,
   type Exports,
   foundation,
   type Guest,
+  type GuestTask,
   hostFunction,
   id,
   immediately,
+  none,
   objcRuntime,
   ptr,
   type StructType,
@@ -20,6 +23,7 @@ import { swiftFunction } from "../abi/convention.ts";
 import { type SystemType, systemType } from "../metadata/system-types.ts";
 import { allocateObject } from "../objects/allocation.ts";
 import { release, retain } from "../objects/references.ts";
+import { bytesAt } from "../stdlib/string-bytes.ts";
 import { makeString, string } from "../stdlib/string-storage.ts";
 
 export interface DataBits {
@@ -85,6 +89,14 @@ export function makeData(guest: Guest, bytes: Uint8Array): DataBits {
   const storage = allocateObject(guest, systemType(guest, storageClass), Storage.end);
   initializeStorage(guest, storage, bytes.length, bytes);
   return { low: BigInt(bytes.length) << 32n, high: (BigInt(Case.slice) << 62n) | BigInt(storage) };
+}
+
+function append(guest: Guest, value: Address, bytes: Uint8Array): GuestTask {
+  const old = guest.memory.load(data, value);
+  if (caseOf(old) === Case.slice && BigInt.asUintN(32, old.low) !== 0n)
+    unmodelled("appending to a slice of Data");
+  guest.memory.store(data, value, makeData(guest, Buffer.concat([bytesOfData(guest, old), bytes])));
+  return release(guest, storageOf(old));
 }
 
 const toObject = (guest: Guest, bits: DataBits): Address =>
@@ -153,6 +165,18 @@ export const dataFunctions: Exports = {
   ),
   $s10Foundation4DataV11descriptionSSvg: hostFunction([data], string, (guest, bits) =>
     makeString(guest, summary(guest, bits)),
+  ),
+
+  $s10Foundation4DataV15_RepresentationOyAESWcfC: hostFunction([ptr, ptr], data, (guest, start, end) =>
+    makeData(guest, bytesAt(guest, start, end - start)),
+  ),
+  $s10Foundation4DataV15_RepresentationO6append10contentsOfySW_tF: swiftFunction(
+    [ptr, ptr],
+    none,
+    (guest, { self }, start, end) => append(guest, self, bytesAt(guest, start, end - start)),
+  ),
+  $s10Foundation4DataV6appendyyACF: swiftFunction([data], none, (guest, { self }, other) =>
+    append(guest, self, bytesOfData(guest, other)),
   ),
 
   $s10Foundation13__DataStorageC6_bytesSvSgvg: storageField(Storage.bytes),

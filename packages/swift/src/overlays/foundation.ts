@@ -3,13 +3,14 @@ import {
   double,
   type Exports,
   foundation,
+  hostFunction,
   id,
   immediately,
   long,
   none,
   objcRuntime,
+  ptr,
 } from "@premain/phase/guest";
-import { withScratch } from "../abi/convention.ts";
 import { anyType } from "../metadata/existentials.ts";
 import { systemType } from "../metadata/system-types.ts";
 import { setPayloadCase } from "../metadata/values.ts";
@@ -20,9 +21,11 @@ import { releaseString, string, textOf } from "../stdlib/string-storage.ts";
 import {
   type Argument,
   argument,
+  givesCollection,
   givesOptionalText,
   givesSame,
   givesText,
+  givesTexts,
   givesWrapped,
   message,
   result,
@@ -54,6 +57,8 @@ const url = wrapper("URL", "NSURL", {
   "13pathExtensionSSvg": message("pathExtension", [], givesText),
   "6schemeSSSgvg": message("scheme", [], givesOptionalText),
   "4hostSSSgvg": message("host", [], givesOptionalText),
+  "4userSSSgvg": message("user", [], givesOptionalText),
+  "8passwordSSSgvg": message("password", [], givesOptionalText),
   "5querySSSgvg": message("query", [], givesOptionalText),
   "8fragmentSSSgvg": message("fragment", [], givesOptionalText),
   "06isFileB0Sbvg": message("isFileURL", [], givesSame(bool)),
@@ -72,6 +77,12 @@ const dateFrom = (selector: string): Exports[string] =>
   message(selector, [same(double)], givesWrapped, "NSDate");
 const seconds = (selector: string): Exports[string] => message(selector, [], givesSame(double));
 
+const comparison = (order: number): Exports[string] =>
+  hostFunction([ptr, ptr], bool, function* (guest, ...values) {
+    const [left, right] = values.map((value) => guest.memory.pointer(value));
+    return (yield* objcRuntime(guest).send(left, "compare:", [id], long, right)) === order;
+  });
+
 const date = wrapper("Date", "NSDate", {
   ACycfC: message("date", [], givesWrapped, "NSDate"),
   "11distantPastACvgZ": message("distantPast", [], givesWrapped, "NSDate"),
@@ -83,14 +94,14 @@ const date = wrapper("Date", "NSDate", {
   "21timeIntervalSince1970Sdvg": seconds("timeIntervalSince1970"),
   "026timeIntervalSinceReferenceB0Sdvg": seconds("timeIntervalSinceReferenceDate"),
   "17timeIntervalSinceySdACF": message("timeIntervalSinceDate:", [wrapped], givesSame(double)),
+  "7compareySo18NSComparisonResultVACF": message("compare:", [wrapped], givesSame(long)),
+  "1loiySbAC_ACtFZ": comparison(-1),
+  "1goiySbAC_ACtFZ": comparison(1),
   "18addingTimeIntervalyACSdF": message("dateByAddingTimeInterval:", [same(double)], givesWrapped),
 });
 
-const givesUserInfo = result(id, id, (guest, object) =>
-  withScratch(guest, 8, function* (value) {
-    const type = systemType(guest, dictionaryType, systemType(guest, anyHashableType), anyType(guest));
-    return object !== 0 && (yield* castObject(guest, value, type, object)) ? guest.memory.pointer(value) : 0;
-  }),
+const givesUserInfo = givesCollection((guest) =>
+  systemType(guest, dictionaryType, systemType(guest, anyHashableType), anyType(guest)),
 );
 
 const givesOptionalAny = result(none, id, function* (guest, object, address) {
@@ -108,11 +119,14 @@ const notification = wrapper("Notification", "NSNotification", {
 
 const uuid = wrapper("UUID", "NSUUID", {
   ACycfC: message("UUID", [], givesWrapped, "NSUUID"),
+  "10uuidStringACSgSSh_tcfC": message("initWithUUIDString:", [text], givesWrapped, "NSUUID"),
   "10uuidStringSSvg": message("UUIDString", [], givesText),
 });
 
 const locale = wrapper("Locale", "NSLocale", {
   "7currentACvgZ": message("currentLocale", [], givesWrapped, "NSLocale"),
+  "19autoupdatingCurrentACvgZ": message("autoupdatingCurrentLocale", [], givesWrapped, "NSLocale"),
+  "18preferredLanguagesSaySSGvgZ": message("preferredLanguages", [], givesTexts, "NSLocale"),
   "10identifierSSvg": message("localeIdentifier", [], givesText),
   "10identifierACSS_tcfC": message("localeWithLocaleIdentifier:", [ownedText], givesWrapped, "NSLocale"),
 });

@@ -1,4 +1,5 @@
 // What Foundation adds to `String`.
+
 import {
   type Address,
   bool,
@@ -25,8 +26,7 @@ import { typeName } from "../metadata/names.ts";
 import { type SystemType, systemInstance, systemType } from "../metadata/system-types.ts";
 import { layoutOf } from "../metadata/values.ts";
 import { reference, release } from "../objects/references.ts";
-import { bridgeAll, castObject } from "../runtime/bridging.ts";
-import { arrayType } from "../stdlib/array.ts";
+import { bridgeAll } from "../runtime/bridging.ts";
 import { countOf } from "../stdlib/array-storage.ts";
 import { stringType } from "../stdlib/string.ts";
 import {
@@ -40,6 +40,7 @@ import {
 } from "../stdlib/string-storage.ts";
 import { bytesOfData, data, makeData, NIL_DATA } from "./data.ts";
 import { constant, wordType } from "./resilient.ts";
+import { givesTexts } from "./wrappers.ts";
 
 const ENCODINGS = { ascii: 1, utf8: 4, isoLatin1: 5, unicode: 10, utf16: 10 };
 /** The size of an `any CVarArg`. */
@@ -118,12 +119,12 @@ const formatted = (ownsArguments: boolean): HostFunction =>
     return text;
   });
 
-function components(guest: Guest, self: Address, selector: string, separator: Address): GuestTask<Address> {
-  return withScratch(guest, 8, function* (value) {
-    const pieces = yield* objcRuntime(guest).send(self, selector, [id], id, separator);
-    yield* castObject(guest, value, systemType(guest, arrayType, systemType(guest, stringType)), pieces);
-    return guest.memory.pointer(value);
-  });
+function* components(guest: Guest, self: Address, selector: string, separator: Address): GuestTask<Address> {
+  return (yield* givesTexts.convert(
+    guest,
+    yield* objcRuntime(guest).send(self, selector, [id], id, separator),
+    0,
+  )) as Address;
 }
 
 export const stringOverlayFunctions: Exports = {
@@ -133,6 +134,14 @@ export const stringOverlayFunctions: Exports = {
       constant(value),
     ]),
   ),
+  $sSS10FoundationE8EncodingV8rawValueSuvg: swiftFunction([], sizeT, (guest, { self }) =>
+    guest.memory.u32(self),
+  ),
+  $sSS10FoundationEySSSo8NSStringCcfC: hostFunction([id], string, function* (guest, object) {
+    const text = yield* swiftString(guest, object);
+    yield* release(guest, object);
+    return text;
+  }),
   $sSS10FoundationE6format_S2Sh_s7CVarArg_pdtcfC: formatted(true),
   $sSS10FoundationE6format9argumentsS2Sh_Says7CVarArg_pGhtcfC: formatted(false),
   $sSS10FoundationE4data8encodingSSSgAA4DataVh_SSAAE8EncodingVtcfC: hostFunction(

@@ -5,9 +5,15 @@ import {
   id,
   int,
   loader,
+  objcRuntime,
   ptr,
   unmodelled,
 } from "@premain/phase/guest";
+import { swiftFunction } from "../abi/convention.ts";
+import { isSubtype } from "../metadata/classes.ts";
+import { typeOfObject } from "../metadata/structural.ts";
+import { retain } from "../objects/references.ts";
+import { abortCast } from "../runtime/casts.ts";
 import { string, textOf } from "../stdlib/string-storage.ts";
 
 export const uikitFunctions: Exports = {
@@ -22,4 +28,23 @@ export const uikitFunctions: Exports = {
       return guest.call(main, [int, ptr, id, id], int, count, args, principal, delegate);
     },
   ),
+  // Swift picks this over the plain method whenever the label is `identifier:`.
+  $sSo12UIStoryboardC5UIKitE25instantiateViewController10identifier7creatorxSS_xSgSo7NSCoderCcSgtSo06UIViewE0CRbzlF:
+    swiftFunction(
+      [string, ptr, ptr, ptr],
+      id,
+      function* (guest, { self }, identifier, creator, _context, type) {
+        if (creator !== 0) unmodelled("instantiating a storyboard's view controller with a creator");
+        const name = foundation(guest).string(textOf(guest, identifier));
+        const controller = yield* objcRuntime(guest).send(
+          self,
+          "instantiateViewControllerWithIdentifier:",
+          [id],
+          id,
+          name,
+        );
+        const actual = typeOfObject(guest, controller);
+        return isSubtype(guest, actual, type) ? retain(guest, controller) : abortCast(guest, actual, type);
+      },
+    ),
 };

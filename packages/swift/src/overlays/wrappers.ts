@@ -1,5 +1,6 @@
 // Foundation's resilient value types. Compiled code knows nothing of their layouts and passes them by address, so here
 // each is a reference to its immutable Objective-C counterpart, and its properties are messages.
+
 import {
   type Address,
   bool,
@@ -15,11 +16,15 @@ import {
   objcRuntime,
   unmodelled,
 } from "@premain/phase/guest";
-import { swiftFunction } from "../abi/convention.ts";
-import type { SystemType } from "../metadata/system-types.ts";
+import { swiftFunction, withScratch } from "../abi/convention.ts";
+import type { Type } from "../abi/layout.ts";
+import { type SystemType, systemType } from "../metadata/system-types.ts";
 import { strongReference } from "../metadata/value-models.ts";
 import { retain } from "../objects/references.ts";
+import { castObject } from "../runtime/bridging.ts";
+import { arrayType } from "../stdlib/array.ts";
 import { objectHashing } from "../stdlib/hashable.ts";
+import { stringType } from "../stdlib/string.ts";
 import { makeString, NIL_STRING, type StringBits, string, textOf } from "../stdlib/string-storage.ts";
 
 export interface Wrapper {
@@ -79,7 +84,22 @@ export const givesWrapped: Result = result(none, id, (guest, object, address) =>
   immediately(() => guest.memory.setPointer(address, retain(guest, object))),
 );
 
-/** A function that is one message: to the object that `self` holds, or with `className` to that class. */
+/** An array, a set or a dictionary, or nil. */
+export function givesCollection(type: (guest: Guest) => Type): Result {
+  return result(id, id, (guest, object) =>
+    withScratch(guest, 8, function* (value) {
+      return object !== 0 && (yield* castObject(guest, value, type(guest), object))
+        ? guest.memory.pointer(value)
+        : 0;
+    }),
+  );
+}
+
+export const givesTexts: Result = givesCollection((guest) =>
+  systemType(guest, arrayType, systemType(guest, stringType)),
+);
+
+/** A function that is one message: to the object that `self` holds, or with `className` to that class or a new instance. */
 export function message(
   selector: string,
   args: readonly Argument[],
@@ -91,9 +111,11 @@ export function message(
     gives.swift,
     function* (guest, { self, result }, ...values) {
       const objc = objcRuntime(guest);
-      const receiver = className
+      const isInitializer = selector.startsWith("init");
+      let receiver = className
         ? objc.getClass(className) || unmodelled(className)
         : guest.memory.pointer(self);
+      if (isInitializer) receiver = yield* objc.send(receiver, "alloc", [], id);
       const converted = args.map(({ convert }, index) => convert(guest, values[index]));
       const answer = yield* objc.send(
         receiver,
@@ -102,6 +124,7 @@ export function message(
         gives.objc,
         ...converted,
       );
+      if (isInitializer) objc.autorelease(answer as Address);
       for (const [index, { dispose }] of args.entries()) yield* dispose?.(guest, values[index]) ?? [];
       return yield* gives.convert(guest, answer, result);
     },

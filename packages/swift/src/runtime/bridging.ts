@@ -19,7 +19,7 @@ import {
 } from "@premain/phase/guest";
 import { callSwift, swiftFunction, withScratch } from "../abi/convention.ts";
 import { classObjectOf, descriptorOf, isClassType, Kind, kindOf, type Type } from "../abi/layout.ts";
-import { lineage } from "../metadata/classes.ts";
+import { isSubtype } from "../metadata/classes.ts";
 import {
   anyType,
   existentialOf,
@@ -155,7 +155,7 @@ export function* unbridge(guest: Guest, to: Address, type: Type, object: Address
     systemProtocol(BRIDGEABLE),
     "_ObjectiveCType",
   );
-  if (isClassType(guest, cls) && !lineage(guest, typeOfObject(guest, object)).includes(cls)) return false;
+  if (isClassType(guest, cls) && !isSubtype(guest, typeOfObject(guest, object), cls)) return false;
   return yield* withScratch(guest, layoutOf(guest, type).size + 1, function* (result) {
     yield* setPayloadCase(guest, type, result, 1, 1);
     const { address, table } = witness;

@@ -19,7 +19,7 @@ import {
 } from "@premain/phase/guest";
 import { hex, readWords, writeWords } from "../abi/convention.ts";
 import { isClassType, Kind, kindOf, type Type } from "../abi/layout.ts";
-import { lineage } from "../metadata/classes.ts";
+import { isSubtype } from "../metadata/classes.ts";
 import { type Existential, existentialOf, fillContainer, type TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
 import {
@@ -49,8 +49,6 @@ import { boxError, boxedError } from "./errors.ts";
 
 const Flag = { unconditional: 1, takeOnSuccess: 2, destroyOnFailure: 4 } as const;
 
-const isSubtype = (guest: Guest, type: Type, ancestor: Type): boolean =>
-  lineage(guest, type).includes(ancestor);
 const isAnyHashable = (guest: Guest, type: Type): boolean =>
   systemInstance(guest, type)?.name === "Swift.AnyHashable";
 
@@ -205,7 +203,7 @@ export function tryCast(guest: Guest, to: Address, target: Type, source: TypedVa
   return withContents(guest, source, (contents) => castContents(guest, to, target, contents));
 }
 
-function abortCast(guest: Guest, type: Type, target: Type): never {
+export function abortCast(guest: Guest, type: Type, target: Type): never {
   const [from, into] = [type, target].map((each) => `'${typeName(guest, each, true)}' (${hex(each)})`);
   return abort(`Could not cast value of type ${from} to ${into}.`);
 }

@@ -16,9 +16,11 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { named, pair, swiftFunction } from "../abi/convention.ts";
-import type { Type } from "../abi/layout.ts";
+import { isClassType, type Type } from "../abi/layout.ts";
+import { isSubtype } from "../metadata/classes.ts";
 import type { TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
+import { typeOfObject } from "../metadata/structural.ts";
 import { argumentsOf, type SystemType } from "../metadata/system-types.ts";
 import { strongReference } from "../metadata/value-models.ts";
 import { assignValue, copyValue, layoutOf, moveValue, strideOf } from "../metadata/values.ts";
@@ -240,6 +242,25 @@ export const arrayFunctions: Exports = {
     [reference, ptr, ptr],
     ptr,
     (guest, storage, from, to) => converted(guest, to, storedElements(guest, storage, from)),
+  ),
+  // An array that was cast to a subclass's checks each element as it is read.
+  $ss12_ArrayBufferV18_typeCheckSlowPathyySiF: hostFunction(
+    [long, reference, ptr],
+    none,
+    (guest, index, storage, element) => {
+      const actual = typeOfObject(
+        guest,
+        guest.memory.pointer(checkedElement(guest, storage, element, index)),
+      );
+      if (!isClassType(guest, element))
+        unmodelled(`an array that was cast to [${typeName(guest, element, true)}]`);
+      if (!isSubtype(guest, actual, element))
+        fatalError(guest, "Down-casted Array element failed to match the target type");
+    },
+  ),
+  // Timsort's: the count's top six bits, rounded up.
+  $ss22_minimumMergeRunLengthyS2iF: hostFunction([long], long, (_, count) =>
+    count < 64 ? count : Math.ceil(count / 2 ** (count.toString(2).length - 6)),
   ),
   $ss28__ContiguousArrayStorageBaseC17staticElementTypeypXpvgTj: swiftFunction(
     [],

@@ -1,4 +1,5 @@
 // `Dictionary` and `Set`. A set is a dictionary whose rows have only a key.
+
 import {
   type Address,
   type Exports,
@@ -20,16 +21,8 @@ import { typeName } from "../metadata/names.ts";
 import { tupleElements, tupleType } from "../metadata/structural.ts";
 import { argumentsOf, type SystemType } from "../metadata/system-types.ts";
 import { strongReference } from "../metadata/value-models.ts";
-import {
-  assignValue,
-  copyValue,
-  destroyValue,
-  layoutOf,
-  moveValue,
-  payloadCase,
-  setPayloadCase,
-} from "../metadata/values.ts";
-import { isUnique, reference, release } from "../objects/references.ts";
+import { copyValue, destroyValue, layoutOf, moveValue, setPayloadCase } from "../metadata/values.ts";
+import { reference, release } from "../objects/references.ts";
 import { bridgeAll, castObject } from "../runtime/bridging.ts";
 import { tryCast } from "../runtime/casts.ts";
 import { storeBuilt } from "./array.ts";
@@ -38,6 +31,7 @@ import { fatalError } from "./fatal.ts";
 import { Buckets, emptyTables, HashTable, storageClasses } from "./hash-table.ts";
 import { describeAll } from "./printing.ts";
 import { makeString, string } from "./string-storage.ts";
+import { tableAt } from "./table-mutation.ts";
 
 type Put<T> = (to: Address, type: Type, item: T) => GuestTask<boolean>;
 
@@ -83,23 +77,21 @@ function castRows(
   return buildTable(guest, types, rows, (to, type, item) => tryCast(guest, to, type, item), capacity);
 }
 
-function tableAt(guest: Guest, value: Address, type: Type): HashTable {
-  return new HashTable(guest, guest.memory.load(reference, value), argumentsOf(guest, type));
-}
-
 function* describeTable(guest: Guest, table: HashTable): GuestTask<string> {
   const rows: string[] = [];
   for (const row of table.rows()) rows.push((yield* describeAll(guest, row)).join(": "));
   return `[${rows.join(", ") || (table.types.length === 2 ? ":" : "")}]`;
 }
 
+function referenceToTable(parameters: number): Omit<SystemType, "mangled"> {
+  return { parameters, constraint: "Swift.Hashable", values: (guest) => strongReference(guest) };
+}
+
 function tableType(mangled: string, className: "NSSet" | "NSDictionary"): SystemType {
   const isSet = className === "NSSet";
   return {
     mangled,
-    parameters: isSet ? 1 : 2,
-    constraint: "Swift.Hashable",
-    values: (guest) => strongReference(guest),
+    ...referenceToTable(isSet ? 1 : 2),
     describe: (guest, value, type) => describeTable(guest, tableAt(guest, value, type)),
     *convert(guest, to, target, value, type) {
       return storeBuilt(
@@ -131,40 +123,13 @@ function tableType(mangled: string, className: "NSSet" | "NSDictionary"): System
 
 export const dictionaryType: SystemType = tableType("SD", "NSDictionary");
 export const setType: SystemType = tableType("Sh", "NSSet");
-export const tableTypes: readonly SystemType[] = [dictionaryType, setType, ...storageClasses];
-
-/** The subscript's setter. It consumes the key and the optional value. */
-function* setValue(guest: Guest, self: Address, optional: Address, key: Address, type: Type): GuestTask {
-  let table = tableAt(guest, self, type);
-  const [keyType, valueType] = table.types;
-  function* rebuild(rows: TypedValue[][], capacity: number): GuestTask {
-    guest.memory.setPointer(self, yield* castRows(guest, table.types, rows, capacity));
-    yield* release(guest, table.storage);
-    table = tableAt(guest, self, type);
-  }
-  let { bucket, found } = yield* table.find(key);
-  if ((yield* payloadCase(guest, valueType, optional, 1)) !== 0) {
-    const gone = table.row(bucket)[0].value;
-    if (found)
-      yield* rebuild(
-        [...table.rows()].filter(([{ value }]) => value !== gone),
-        table.capacity,
-      );
-    return yield* destroyValue(guest, keyType, key);
-  }
-  if (!isUnique(guest, table.storage) || (!found && table.count === table.capacity)) {
-    yield* rebuild([...table.rows()], table.count + 1);
-    ({ bucket, found } = yield* table.find(key));
-  }
-  const [storedKey, storedValue] = table.row(bucket);
-  if (found) {
-    yield* assignValue(guest, valueType, storedValue.value, optional, moveValue);
-    return yield* destroyValue(guest, keyType, key);
-  }
-  yield* moveValue(guest, keyType, storedKey.value, key);
-  yield* moveValue(guest, valueType, storedValue.value, optional);
-  table.occupy(bucket);
-}
+export const tableTypes: readonly SystemType[] = [
+  dictionaryType,
+  setType,
+  { ...referenceToTable(1), mangled: "s10_NativeSetV" },
+  { ...referenceToTable(2), mangled: "s17_NativeDictionaryV" },
+  ...storageClasses,
+];
 
 /** Compiled code fills what these class methods allocate. */
 function storageFunctions(prefix: string, generic: string): Exports {
@@ -184,7 +149,7 @@ function storageFunctions(prefix: string, generic: string): Exports {
     [`${prefix}4copy8originalABy${generic}Gs05__RawaB0C_tFZ`]: swiftFunction(
       [ptr],
       ptr,
-      (guest, { self }, original) => HashTable.like(guest, self, original).storage,
+      (guest, { self }, original) => HashTable.like(guest, argumentsOf(guest, self), original).storage,
     ),
   };
 }
@@ -256,9 +221,6 @@ export const tableFunctions: Exports = {
       if (found) yield* copyValue(guest, types[1], result, table.row(bucket)[1].value);
       yield* setPayloadCase(guest, types[1], result, found ? 0 : 1, 1);
     },
-  ),
-  $sSDyq_Sgxcis: swiftFunction([ptr, ptr, ptr], none, (guest, { self }, ...args) =>
-    setValue(guest, self, ...args),
   ),
   ...named(
     "$sSD11descriptionSSvg $sSD16debugDescriptionSSvg",

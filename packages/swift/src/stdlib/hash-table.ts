@@ -12,8 +12,8 @@ import {
 import { limited } from "../abi/convention.ts";
 import type { Type } from "../abi/layout.ts";
 import type { TypedValue } from "../metadata/existentials.ts";
-import { argumentsOf, type SystemType, systemType } from "../metadata/system-types.ts";
-import { destroyValue, layoutOf, strideOf } from "../metadata/values.ts";
+import { type SystemType, systemType } from "../metadata/system-types.ts";
+import { destroyValue, layoutOf, moveValue, strideOf } from "../metadata/values.ts";
 import { allocateObject } from "../objects/allocation.ts";
 import { initializeObject } from "../objects/references.ts";
 import { equalValues, rawHash } from "./hashable.ts";
@@ -71,13 +71,9 @@ export class HashTable {
   }
 
   /** Empty, and such that each entry of the original belongs in the same bucket. */
-  static like(guest: Guest, storageClass: Type, original: Address): HashTable {
+  static like(guest: Guest, types: readonly Type[], original: Address): HashTable {
     const { memory } = guest;
-    const table = HashTable.#withScale(
-      guest,
-      argumentsOf(guest, storageClass),
-      memory.u8(original + Field.scale),
-    );
+    const table = HashTable.#withScale(guest, types, memory.u8(original + Field.scale));
     memory.copy(table.storage + Field.age, original + Field.age, Field.columns - Field.age);
     return table;
   }
@@ -135,22 +131,36 @@ export class HashTable {
     }));
   }
 
-  *rows(): Generator<TypedValue[]> {
+  *occupied(): Generator<number> {
     const buckets = this.#buckets;
     for (
       let bucket = buckets.occupiedAfter(-1);
       bucket <= buckets.mask;
       bucket = buckets.occupiedAfter(bucket)
     )
-      yield this.row(bucket);
+      yield bucket;
+  }
+
+  *rows(): Generator<TypedValue[]> {
+    for (const bucket of this.occupied()) yield this.row(bucket);
+  }
+
+  /** Where the search for a key starts. */
+  *#idealBucket(key: Address): GuestTask<number> {
+    const hash = yield* rawHash(
+      this.#guest,
+      this.types[0],
+      key,
+      this.#guest.memory.u64(this.storage + Field.seed),
+    );
+    return Number(hash & BigInt(this.#buckets.mask));
   }
 
   /** The key's bucket, or else the hole where it belongs. */
   *find(key: Address): GuestTask<{ bucket: number; found: boolean }> {
     const guest = this.#guest;
     const buckets = this.#buckets;
-    const hash = yield* rawHash(guest, this.types[0], key, guest.memory.u64(this.storage + Field.seed));
-    for (const bucket of buckets.from(Number(hash & BigInt(buckets.mask)), 1)) {
+    for (const bucket of buckets.from(yield* this.#idealBucket(key), 1)) {
       if (!buckets.has(bucket)) return { bucket, found: false };
       if (yield* equalValues(guest, this.types[0], this.row(bucket)[0].value, key))
         return { bucket, found: true };
@@ -160,8 +170,27 @@ export class HashTable {
 
   /** Counts a row that the caller has initialized. */
   occupy(bucket: number): void {
-    this.#buckets.add(bucket);
+    this.#buckets.flip(bucket);
     this.#guest.memory.store(sizeT, this.storage + Field.count, this.count + 1);
+  }
+
+  /** Forgets a row that the caller has emptied. Later rows move back, so that no search ends at the new hole too soon. */
+  *vacate(bucket: number): GuestTask {
+    const guest = this.#guest;
+    const buckets = this.#buckets;
+    const { mask } = buckets;
+    let hole = bucket;
+    for (const next of buckets.from(bucket + 1, 1)) {
+      if (!buckets.has(next)) break;
+      const row = this.row(next);
+      if (((next - (yield* this.#idealBucket(row[0].value))) & mask) < ((next - hole) & mask)) continue;
+      for (const [column, { type, value }] of this.row(hole).entries())
+        yield* moveValue(guest, type, value, row[column].value);
+      hole = next;
+    }
+    buckets.flip(hole);
+    guest.memory.store(sizeT, this.storage + Field.count, this.count - 1);
+    guest.memory.setU32(this.storage + Field.age, guest.memory.i32(this.storage + Field.age) + 1);
   }
 }
 
@@ -185,9 +214,9 @@ export class Buckets {
     return ((this.#guest.memory.u8(this.#bits + Math.floor(bucket / 8)) >> (bucket % 8)) & 1) === 1;
   }
 
-  add(bucket: number): void {
+  flip(bucket: number): void {
     const byte = this.#bits + Math.floor(bucket / 8);
-    this.#guest.memory.setU8(byte, this.#guest.memory.u8(byte) | (1 << (bucket % 8)));
+    this.#guest.memory.setU8(byte, this.#guest.memory.u8(byte) ^ (1 << (bucket % 8)));
   }
 
   /** Once round the table. */

@@ -35,7 +35,7 @@ const storageClass: SystemType = { mangled: "s15__StringStorageC" };
 
 const formOf = ({ object }: StringBits): number => Number(object >> 56n);
 const addressOf = ({ object }: StringBits): Address => Number(BigInt.asUintN(56, object));
-const isAscii = (bytes: Uint8Array): boolean => bytes.every((byte) => byte < 0x80);
+export const isAscii = (bytes: Uint8Array): boolean => bytes.every((byte) => byte < 0x80);
 
 /** Its native object, or 0. */
 export function storageOf(bits: StringBits): Address {

@@ -17,21 +17,19 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { entries, limited, named, swiftFunction } from "../abi/convention.ts";
-import { type SystemType, systemType } from "../metadata/system-types.ts";
+import type { SystemType } from "../metadata/system-types.ts";
 import { strongReference } from "../metadata/value-models.ts";
 import { reference } from "../objects/references.ts";
-import { allocateArray, elementsOf } from "./array-storage.ts";
+import { elementsOf } from "./array-storage.ts";
 import { characters } from "./characters.ts";
 import { fatalError } from "./fatal.ts";
 import { hashingBy } from "./hashable.ts";
 import { combine, hashOf } from "./hasher.ts";
-import { int8Type } from "./numbers.ts";
 import {
   append,
   decode,
   literalString,
   makeString,
-  NIL_STRING,
   type StringBits,
   string,
   takeText,
@@ -40,7 +38,6 @@ import {
   utf8Of,
 } from "./string-storage.ts";
 
-const NOTHING = new Uint8Array();
 const STATIC_STRING_STRIDE = 24;
 const MOST_BYTES = 2 ** 28;
 
@@ -111,13 +108,6 @@ function hasAffix(atEnd: boolean): HostFunction {
   });
 }
 
-const bytesAt = ({ memory }: Guest, start: Address, count: number): Uint8Array =>
-  count === 0 ? NOTHING : memory.bytes(start, count);
-
-function validated(guest: Guest, bytes: Uint8Array): StringBits {
-  return Buffer.from(decode(bytes)).equals(bytes) ? makeString(guest, bytes) : NIL_STRING;
-}
-
 export const stringFunctions: Exports = {
   ...named(
     "$sSS21_builtinStringLiteral17utf8CodeUnitCount7isASCIISSBp_BwBi1_tcfC $sSJ38_builtinExtendedGraphemeClusterLiteral17utf8CodeUnitCount7isASCIISJBp_BwBi1_tcfC",
@@ -126,30 +116,6 @@ export const stringFunctions: Exports = {
     ),
   ),
   $sS2SycfC: hostFunction([], string, (guest) => makeString(guest, "")),
-  ...named(
-    "$sSS7cStringSSSPys4Int8VG_tcfC $sSS7cStringSSSPys5UInt8VG_tcfC",
-    hostFunction([ptr], string, (guest, start) =>
-      makeString(guest, decode(guest.memory.cStringBytes(start))),
-    ),
-  ),
-  $sSS14validatingUTF8SSSgSPys4Int8VG_tcfC: hostFunction([ptr], string, (guest, start) =>
-    validated(guest, guest.memory.cStringBytes(start)),
-  ),
-  $sSS12_tryFromUTF8ySSSgSRys5UInt8VGFZ: hostFunction([ptr, sizeT], string, (guest, start, count) =>
-    validated(guest, bytesAt(guest, start, count)),
-  ),
-  $sSS18_uncheckedFromUTF8ySSSRys5UInt8VGFZ: hostFunction([ptr, sizeT], string, (guest, start, count) =>
-    makeString(guest, bytesAt(guest, start, count)),
-  ),
-  $sSS18_fromUTF8RepairingySS6result_Sb11repairsMadetSRys5UInt8VGFZ: hostFunction(
-    [ptr, sizeT],
-    string,
-    (guest, start, count) => {
-      const repaired = Buffer.from(decode(bytesAt(guest, start, count)));
-      guest.registers.setX(2, bool, !repaired.equals(bytesAt(guest, start, count)));
-      return makeString(guest, repaired);
-    },
-  ),
   $sSS9repeating5countS2S_SitcfC: hostFunction([string, long], string, function* (guest, piece, count) {
     if (count < 0) fatalError(guest, "Negative count not allowed");
     const text = yield* takeText(guest, piece);
@@ -169,7 +135,9 @@ export const stringFunctions: Exports = {
   ),
   ...named(
     "$ss11_StringGutsV4growyySiF $sSS15reserveCapacityyySiF",
-    swiftFunction([long], none, (guest, { self }, capacity) => append(guest, self, NOTHING, capacity)),
+    swiftFunction([long], none, (guest, { self }, capacity) =>
+      append(guest, self, new Uint8Array(), capacity),
+    ),
   ),
   $ss26DefaultStringInterpolationV15literalCapacity18interpolationCountABSi_SitcfC: hostFunction(
     [],
@@ -205,10 +173,9 @@ export const stringFunctions: Exports = {
   $sSS9hashValueSivg: hostFunction([string], uint64, (guest, self) =>
     hashOf(guest, 0n, hashBytes(textOf(guest, self))),
   ),
-  $ss21_findStringSwitchCase5cases6stringSiSays06StaticB0VG_SStF: hostFunction(
-    [reference, string],
-    long,
-    (guest, cases, wanted) => {
+  ...named(
+    "$ss21_findStringSwitchCase5cases6stringSiSays06StaticB0VG_SStF $ss30_findStringSwitchCaseWithCache5cases6string5cacheSiSays06StaticB0VG_SSs07_OpaquebcF0VztF",
+    hostFunction([reference, string], long, (guest, cases, wanted) => {
       const { memory } = guest;
       const text = textOf(guest, wanted).normalize();
       return entries(cases + 32, memory.load(sizeT, cases + 16), STATIC_STRING_STRIDE).findIndex(
@@ -220,7 +187,7 @@ export const stringFunctions: Exports = {
             memory.u8(entry + 16),
           ).normalize() === text,
       );
-    },
+    }),
   ),
   $ss12StaticStringV11descriptionSSvg: hostFunction([ptr, sizeT, uint8], string, (guest, ...parts) =>
     makeString(guest, staticText(guest, ...parts)),
@@ -232,12 +199,6 @@ export const stringFunctions: Exports = {
   $sSS10lowercasedSSyF: mapped((text) => [...text].map((scalar) => scalar.toLowerCase()).join("")),
   $sSS10uppercasedSSyF: mapped((text) => text.toUpperCase()),
   $sSS16debugDescriptionSSvg: mapped(quoted),
-  $sSS11utf8CStrings15ContiguousArrayVys4Int8VGvg: hostFunction([string], ptr, (guest, self) => {
-    const bytes = Buffer.concat([utf8Of(guest, self), Uint8Array.of(0)]);
-    const { storage, start } = allocateArray(guest, systemType(guest, int8Type), bytes.length);
-    guest.memory.write(start, bytes);
-    return storage;
-  }),
   $sSKsSS7ElementRtzrlE6joined9separatorS2S_tF: swiftFunction(
     [string, ptr],
     string,
