@@ -8,13 +8,13 @@ const UIKIT_ENTRIES = ["UIApplicationMain", "$sSo21UIApplicationDelegateP5UIKitE
 const SWIFTUI_ENTRY = "$s7SwiftUI3AppPAAE4main";
 
 /** The finding for an app that is certain to be stopped. */
-export const SCENES_REQUIRED_ERROR = {
+export const SCENES_REQUIRED_ERROR: Diagnostic = {
   code: "missing-scenes",
   severity: "error",
   message: "Application failed to launch: UIScene life cycle is required for apps built with this SDK.",
   cause: `Info.plist has no UIApplicationSceneManifest, and the app delegate has no ${CONFIGURATION_METHOD}.`,
   fix: "Declare a scene delegate in UIApplicationSceneManifest, and create the window from its scene.",
-} as const satisfies Diagnostic;
+};
 
 function startsWithUIKit({ plans }: LifecycleContext): boolean {
   const isImported = (part: string): boolean =>

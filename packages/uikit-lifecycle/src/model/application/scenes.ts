@@ -34,6 +34,7 @@ import {
   integer,
   lazy,
   made,
+  type Properties,
   properties,
   readOnly,
   retained,
@@ -51,7 +52,12 @@ import { mainScreenGetter, traitCollectionGetter } from "./ui-device.ts";
 /** `UISceneActivationState`. */
 export const Activation = { unattached: -1, active: 0, inactive: 1, background: 2 } as const;
 
-export const scene = properties({
+export const scene: Properties<{
+  delegate: Address;
+  session: Address;
+  activationState: number;
+  title: Address;
+}> = properties({
   delegate: retained(),
   session: readOnly(retained()),
   activationState: readOnly(integer(Activation.unattached)),

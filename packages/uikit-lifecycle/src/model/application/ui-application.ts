@@ -27,6 +27,7 @@ import {
   each,
   flag,
   integer,
+  type Properties,
   properties,
   readOnly,
   storedObject,
@@ -41,7 +42,14 @@ import { findResponder } from "./ui-responder.ts";
 /** About how long iOS lets an app run on after it enters the background. */
 const BACKGROUND_SECONDS = 30;
 
-export const application = properties({
+export const application: Properties<{
+  delegate: Address;
+  statusBarStyle: number;
+  isStatusBarHidden: boolean;
+  applicationIconBadgeNumber: number;
+  applicationSupportsShakeToEdit: boolean;
+  shortcutItems: Address;
+}> = properties({
   delegate: weak(),
   statusBarStyle: integer(),
   isStatusBarHidden: flag(),

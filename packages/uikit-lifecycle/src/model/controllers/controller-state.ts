@@ -1,11 +1,29 @@
 import type { Address, Guest } from "@premain/phase/guest";
+import type { Insets } from "../graphics/geometry.ts";
 import { edgeInsets, ZERO_INSETS } from "../graphics/geometry.ts";
 import { checkDepth } from "../support/limits.ts";
 import { type ObjectList, objectList } from "../support/object-list.ts";
-import { copied, integer, properties, readOnly, retained, value, weak } from "../support/properties.ts";
+import {
+  copied,
+  integer,
+  type Properties,
+  properties,
+  readOnly,
+  retained,
+  value,
+  weak,
+} from "../support/properties.ts";
 
 /** The properties of `UIViewController` that other models read. */
-export const controller = properties({
+export const controller: Properties<{
+  viewIfLoaded: Address;
+  nibName: Address;
+  nibBundle: Address;
+  storyboard: Address;
+  parentViewController: Address;
+  additionalSafeAreaInsets: Insets;
+  edgesForExtendedLayout: number;
+}> = properties({
   viewIfLoaded: readOnly(retained()),
   nibName: readOnly(copied("UINibName")),
   nibBundle: readOnly(retained()),
@@ -15,7 +33,12 @@ export const controller = properties({
   edgesForExtendedLayout: integer(15, "UIKeyEdgesForExtendedLayout"),
 });
 
-export const controllerLinks = properties({
+export const controllerLinks: Properties<{
+  barInsets: Insets;
+  externalObjects: Address;
+  presented: Address;
+  presenting: Address;
+}> = properties({
   /** What a container's bars add to the safe area. */
   barInsets: value(edgeInsets, ZERO_INSETS),
   /** The objects of the storyboard scene that the view's nib refers to, by their placeholders' names. */

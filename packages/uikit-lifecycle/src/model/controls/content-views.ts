@@ -40,6 +40,7 @@ import {
   integer,
   lazy,
   made,
+  type Properties,
   properties,
   readOnly,
   real,
@@ -91,7 +92,19 @@ const uiImageView = modelClass("UIImageView", "UIView", {
   }),
 });
 
-export const scroll = properties({
+export const scroll: Properties<{
+  delegate: Address;
+  contentSize: Size;
+  contentInset: Insets;
+  contentInsetAdjustmentBehavior: number;
+  isPagingEnabled: boolean;
+  isScrollEnabled: boolean;
+  alwaysBounceVertical: boolean;
+  zoomScale: number;
+  decelerationRate: number;
+  refreshControl: Address;
+  panGestureRecognizer: Address;
+}> = properties({
   delegate: weak(),
   contentSize: value(cgSize, ZERO_SIZE, "UIContentSize"),
   contentInset: value(edgeInsets, ZERO_INSETS, "UIContentInset"),

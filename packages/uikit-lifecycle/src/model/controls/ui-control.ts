@@ -16,10 +16,17 @@ import { sharedApplication } from "../application/application-state.ts";
 import { constant, send } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
 import { objectList } from "../support/object-list.ts";
-import { flag, integer, properties } from "../support/properties.ts";
+import { flag, integer, type Properties, properties } from "../support/properties.ts";
 import { performAction } from "./actions.ts";
 
-export const control = properties({
+export const control: Properties<{
+  isEnabled: boolean;
+  isSelected: boolean;
+  isHighlighted: boolean;
+  contentHorizontalAlignment: number;
+  contentVerticalAlignment: number;
+  showsMenuAsPrimaryAction: boolean;
+}> = properties({
   isEnabled: flag(true, "!UIDisabled"),
   isSelected: flag(false, "UISelected"),
   isHighlighted: flag(false, "UIHighlighted"),

@@ -5,6 +5,7 @@ import {
   copied,
   flag,
   integer,
+  type Properties,
   properties,
   readOnly,
   real,
@@ -31,7 +32,18 @@ export const Attribute = {
 } as const;
 export const REQUIRED_PRIORITY = 1000;
 
-export const constraint = properties({
+export const constraint: Properties<{
+  firstItem: Address;
+  firstAttribute: number;
+  relation: number;
+  secondItem: Address;
+  secondAttribute: number;
+  multiplier: number;
+  constant: number;
+  priority: number;
+  identifier: Address;
+  shouldBeArchived: boolean;
+}> = properties({
   firstItem: readOnly(weak("NSFirstItem")),
   firstAttribute: readOnly(integer(0, "NSFirstAttribute")),
   relation: readOnly(integer(0, "NSRelation")),

@@ -1,3 +1,4 @@
+import type { Rect } from "@premain/phase/guest";
 import {
   type Address,
   bool,
@@ -15,7 +16,9 @@ import {
   type Point,
   type Size,
 } from "@premain/phase/guest";
+import type { Transform } from "../graphics/geometry.ts";
 import { affineTransform, IDENTITY, rect, ZERO_POINT, ZERO_RECT, ZERO_SIZE } from "../graphics/geometry.ts";
+import type { Matrix } from "../quartz/ca-transform.ts";
 import { IDENTITY_MATRIX, transform3D } from "../quartz/ca-transform.ts";
 import { classFor, constant, create, noEffect } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
@@ -23,6 +26,7 @@ import {
   copied,
   flag,
   integer,
+  type Properties,
   properties,
   readOnly,
   real,
@@ -32,7 +36,16 @@ import {
 } from "../support/properties.ts";
 import { needLayout } from "../views/view-state.ts";
 
-export const attributes = properties({
+export const attributes: Properties<{
+  frame: Rect;
+  indexPath: Address;
+  representedElementKind: Address;
+  alpha: number;
+  zIndex: number;
+  isHidden: boolean;
+  transform: Transform;
+  transform3D: Matrix;
+}> = properties({
   frame: value(cgRect, ZERO_RECT),
   indexPath: retained(),
   representedElementKind: readOnly(copied()),
@@ -43,7 +56,7 @@ export const attributes = properties({
   transform3D: value(transform3D, IDENTITY_MATRIX),
 });
 
-export const collectionLayout = properties({
+export const collectionLayout: Properties<{ collectionView: Address; isPrepared: boolean }> = properties({
   collectionView: readOnly(weak()),
   isPrepared: readOnly(flag()),
 });

@@ -1,3 +1,4 @@
+import type { InstanceState } from "@premain/phase/guest";
 import {
   type Address,
   block,
@@ -18,7 +19,7 @@ import { screenBounds } from "../application/device.ts";
 import { isEmpty } from "../graphics/geometry.ts";
 import { checkLimit } from "../support/limits.ts";
 import { assume, callOptional, callRequired, completionOf, runBlock, tell } from "../support/messages.ts";
-import { each, properties, weak } from "../support/properties.ts";
+import { each, type Properties, properties, weak } from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
 import { afterCommit, boundsOf, isConstrained, needLayout, place, view } from "../views/view-state.ts";
 import { indexPath, type Position, positionOf } from "./index-paths.ts";
@@ -27,7 +28,7 @@ import { recycle } from "./reuse.ts";
 export const CELL = "cell";
 
 /** What tables and collection views have in common. */
-export const list = properties({
+export const list: Properties<{ dataSource: Address }> = properties({
   dataSource: weak(),
   ...each("prefetchDataSource dragDelegate dropDelegate", weak()),
 });
@@ -45,7 +46,7 @@ interface Contents {
   selected: Position[];
 }
 
-export const contentsOf = instanceState(
+export const contentsOf: InstanceState<Contents> = instanceState(
   (): Contents => ({ tiles: new Map(), selected: [] }),
   ({ tiles }) => [...tiles.values()].map((tile) => tile.view),
 );

@@ -10,9 +10,18 @@ import {
 import { instantiateNibObject } from "../nib/nib-loading.ts";
 import { ask, callBack, isKind, raiseInconsistency } from "../support/messages.ts";
 import { decodeObject } from "../support/model-class.ts";
-import { copied, properties, readOnly, setStoredObject, storedObject } from "../support/properties.ts";
+import {
+  copied,
+  type Properties,
+  properties,
+  readOnly,
+  setStoredObject,
+  storedObject,
+} from "../support/properties.ts";
 
-export const reusable = properties({ reuseIdentifier: readOnly(copied("UIReuseIdentifier")) });
+export const reusable: Properties<{ reuseIdentifier: Address }> = properties({
+  reuseIdentifier: readOnly(copied("UIReuseIdentifier")),
+});
 
 /** A table reuses its headers and footers for each other. */
 export const SECTION_EDGE = "section edge";

@@ -21,7 +21,15 @@ import {
   raiseInconsistency,
   tell,
 } from "../support/messages.ts";
-import { integer, onChange, properties, readOnly, real, retained } from "../support/properties.ts";
+import {
+  integer,
+  onChange,
+  type Properties,
+  properties,
+  readOnly,
+  real,
+  retained,
+} from "../support/properties.ts";
 import { needLayout, viewFrame } from "../views/view-state.ts";
 import { indexPath, type Position } from "./index-paths.ts";
 import { CELL, contentsOf, dropTiles, itemCounts, list, showTile, tileKey, viewport } from "./list-state.ts";
@@ -31,7 +39,14 @@ export const AUTOMATIC_DIMENSION = -1;
 const ROW_HEIGHT = 44;
 const HEADER_HEIGHT = 28;
 
-export const table = properties({
+export const table: Properties<{
+  style: number;
+  rowHeight: number;
+  sectionHeaderHeight: number;
+  sectionFooterHeight: number;
+  tableHeaderView: Address;
+  tableFooterView: Address;
+}> = properties({
   style: readOnly(integer(0, "UIStyle")),
   rowHeight: real(AUTOMATIC_DIMENSION, "UIRowHeight"),
   sectionHeaderHeight: real(AUTOMATIC_DIMENSION, "UISectionHeaderHeight"),

@@ -35,6 +35,7 @@ import {
   copied,
   each,
   flag,
+  type Properties,
   properties,
   real,
   retained,
@@ -47,7 +48,13 @@ const DEFAULT_DURATION = 0.25;
 
 export const mediaTime = (guest: Guest): number => guest.clock.now() / 1e9;
 
-export const mediaTiming = properties({
+export const mediaTiming: Properties<{
+  duration: number;
+  repeatCount: number;
+  autoreverses: boolean;
+  speed: number;
+  fillMode: Address;
+}> = properties({
   duration: real(),
   repeatCount: single(),
   autoreverses: flag(),

@@ -93,10 +93,7 @@ function* insertBeside(
   sibling: Address,
   step: number,
 ): GuestTask {
-  const index = sublayers(guest, self)
-    .filter((other) => other !== child)
-    .indexOf(sibling);
-  yield* attachLayer(guest, self, child, index < 0 ? undefined : index + step);
+  yield* attachLayer(guest, self, child, sublayers.indexBeside(guest, self, child, sibling, step));
 }
 
 const treeMethods = (): Methods => ({

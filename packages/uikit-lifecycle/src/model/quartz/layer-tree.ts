@@ -26,11 +26,35 @@ import {
 import { checkDepth, checkLimit } from "../support/limits.ts";
 import { callBack, classNameOf, identify } from "../support/messages.ts";
 import { type ObjectList, objectList } from "../support/object-list.ts";
-import { flag, properties, readOnly, retained, single, value, weak } from "../support/properties.ts";
+import {
+  flag,
+  type Properties,
+  properties,
+  readOnly,
+  retained,
+  single,
+  value,
+  weak,
+} from "../support/properties.ts";
+import type { Matrix } from "./ca-transform.ts";
 import { IDENTITY_MATRIX, toAffine, transform3D } from "./ca-transform.ts";
 
 /** What a layer shares with the view that it backs. */
-export const layer = properties({
+export const layer: Properties<{
+  bounds: Rect;
+  position: Point;
+  anchorPoint: Point;
+  transform: Matrix;
+  opacity: number;
+  isHidden: boolean;
+  masksToBounds: boolean;
+  backgroundColor: Address;
+  needsDisplayOnBoundsChange: boolean;
+  delegate: Address;
+  superlayer: Address;
+  needsLayout: boolean;
+  needsDisplay: boolean;
+}> = properties({
   bounds: value(cgRect, ZERO_RECT),
   position: value(cgPoint, ZERO_POINT),
   anchorPoint: value(cgPoint, { x: 0.5, y: 0.5 }),

@@ -11,6 +11,7 @@ import {
 import { imageDimensionsFromData } from "image-dimensions";
 import { bundleAt, device } from "../application/device.ts";
 import { ask, optionalText } from "../support/messages.ts";
+import type { Property } from "../support/properties.ts";
 import { properties, retained } from "../support/properties.ts";
 import { type Rendition, readAssetCatalog } from "./asset-catalog.ts";
 
@@ -26,7 +27,7 @@ export function* bundleOf(guest: Guest, bundle: Address): GuestTask<Bundle> {
 }
 
 /** The `NSBundle` that a nib's decoder finds images and colours in. */
-export const { nibBundle: coderBundle } = properties({ nibBundle: retained() });
+export const coderBundle: Property<Address> = properties({ nibBundle: retained() }).nibBundle;
 
 const catalogs = guestState(() => new Map<Bundle, Map<string, Rendition[]>>());
 

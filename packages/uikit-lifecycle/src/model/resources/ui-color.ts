@@ -31,7 +31,7 @@ const hex = (rgb: number, alpha = 1): Components => [
 ];
 
 /** The system's colours have their light-mode values. */
-const NAMED_COLORS = {
+const NAMED_COLORS: Readonly<Record<string, Components>> = {
   black: [0, 1],
   darkGray: [1 / 3, 1],
   lightGray: [2 / 3, 1],
@@ -87,19 +87,17 @@ const NAMED_COLORS = {
   secondarySystemFill: hex(0x787880, 0.16),
   tertiarySystemFill: hex(0x767680, 0.12),
   quaternarySystemFill: hex(0x747480, 0.08),
-} satisfies Record<string, Components>;
-
-type ColorName = keyof typeof NAMED_COLORS;
+};
 
 const newColor = (guest: Guest, components: Components): Address =>
   withComponents(guest, newObject(guest, "UIColor"), components);
 
-export function systemColor(guest: Guest, name: ColorName): Address {
+export function systemColor(guest: Guest, name: string): Address {
   return shared(guest, `color ${name}`, () => newColor(guest, NAMED_COLORS[name]));
 }
 
 /** A property that starts as one of the system's colours. */
-export function color(name: ColorName, nibKey?: string): Declaration<Address> {
+export function color(name: string, nibKey?: string): Declaration<Address> {
   return lazy((guest) => immediately(() => systemColor(guest, name)), nibKey);
 }
 
@@ -192,7 +190,7 @@ export const uiColor: ClassModel = modelClass("UIColor", "NSObject", {
   },
   methods: () => ({
     ...Object.fromEntries(
-      (Object.keys(NAMED_COLORS) as ColorName[]).map((name) => [
+      Object.keys(NAMED_COLORS).map((name) => [
         `+${name}Color`,
         method([], id, (guest) => systemColor(guest, name)),
       ]),

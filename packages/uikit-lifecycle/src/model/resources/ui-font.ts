@@ -18,7 +18,16 @@ import {
 } from "@premain/phase/guest";
 import { assume, constant, isKind, newObject, optionalText, send } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
-import { copied, type Declaration, each, lazy, properties, readOnly, real } from "../support/properties.ts";
+import {
+  copied,
+  type Declaration,
+  each,
+  lazy,
+  type Properties,
+  properties,
+  readOnly,
+  real,
+} from "../support/properties.ts";
 
 /** The system font's proportions, which stand for every font's. */
 const METRICS = {
@@ -58,7 +67,7 @@ const WEIGHTS = {
   Black: 0.62,
 };
 
-export const font = properties({
+export const font: Properties<{ fontName: Address; pointSize: number }> = properties({
   fontName: readOnly(copied("UIFontName")),
   pointSize: readOnly(real(12, "UIFontPointSize")),
 });

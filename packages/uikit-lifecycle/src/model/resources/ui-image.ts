@@ -21,6 +21,7 @@ import {
   type Size,
 } from "@premain/phase/guest";
 import { newCgImage, pixelSizeOf } from "../graphics/cg-image.ts";
+import type { Insets } from "../graphics/geometry.ts";
 import { edgeInsets, ZERO_INSETS, ZERO_SIZE } from "../graphics/geometry.ts";
 import { assume, newObject, noEffect, optionalText, replaceSelf } from "../support/messages.ts";
 import { decodeObject, modelClass } from "../support/model-class.ts";
@@ -29,6 +30,7 @@ import {
   each,
   integer,
   lazy,
+  type Properties,
   type Property,
   properties,
   readOnly,
@@ -48,7 +50,15 @@ import {
 const SYMBOL_SIZE = { width: 20, height: 20 };
 
 /** An image has a size and no pixels. */
-export const image = properties({
+export const image: Properties<{
+  size: Size;
+  scale: number;
+  renderingMode: number;
+  imageOrientation: number;
+  capInsets: Insets;
+  alignmentRectInsets: Insets;
+  images: Address;
+}> = properties({
   size: readOnly(value(cgSize, ZERO_SIZE)),
   scale: readOnly(real(1)),
   renderingMode: readOnly(integer()),

@@ -17,6 +17,14 @@ export interface ObjectList {
   snapshot(guest: Guest, owner: Address): Address[];
   /** Moves a member that is already there. An index past the end appends. */
   insert(guest: Guest, owner: Address, member: Address, index?: number): void;
+  /** Where `insert` must put a member to come just before (0) or after (1) a sibling, if that is in the list. */
+  indexBeside(
+    guest: Guest,
+    owner: Address,
+    member: Address,
+    sibling: Address,
+    step: number,
+  ): number | undefined;
   remove(guest: Guest, owner: Address, member: Address): void;
   replace(guest: Guest, owner: Address, members: readonly Address[]): void;
   /** The method that gives the members as an `NSArray`. */
@@ -44,9 +52,16 @@ export function objectList(): ObjectList {
     for (const member of list.splice(0)) objcRuntime(guest).autorelease(member);
     for (const member of incoming) list.push(member);
   };
+  const indexBeside: ObjectList["indexBeside"] = (guest, owner, member, sibling, step) => {
+    const index = members(guest, owner)
+      .filter((other) => other !== member)
+      .indexOf(sibling);
+    return index < 0 ? undefined : index + step;
+  };
   return Object.assign(members, {
     snapshot: (guest: Guest, owner: Address) => members(guest, owner).map((member) => hold(guest, member)),
     insert,
+    indexBeside,
     remove,
     replace,
     getter: method([], id, (guest, self) => foundation(guest).array(members(guest, self))),

@@ -132,6 +132,8 @@ export function bind<T>(name: string, declaration: Declaration<T>): Property<T> 
   return Object.assign(get, declaration, { set });
 }
 
+export type Properties<Values> = { readonly [Name in keyof Values]: Property<Values[Name]> };
+
 type Bound<Table> = {
   readonly [Name in keyof Table]: Table[Name] extends Declaration<infer T> ? Property<T> : never;
 };

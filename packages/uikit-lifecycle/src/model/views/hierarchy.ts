@@ -100,10 +100,7 @@ function insertBeside(
   sibling: Address,
   step: number,
 ): GuestTask {
-  const index = subviews(guest, self)
-    .filter((other) => other !== child)
-    .indexOf(sibling);
-  return insertSubview(guest, self, child, index < 0 ? undefined : index + step);
+  return insertSubview(guest, self, child, subviews.indexBeside(guest, self, child, sibling, step));
 }
 
 function* reorder(guest: Guest, self: Address, child: Address | undefined, index?: number): GuestTask {

@@ -11,7 +11,15 @@ import { frameOf, layer } from "../quartz/layer-tree.ts";
 import { checkDepth } from "../support/limits.ts";
 import { createWith, isKind, newObject, tell, tellValue } from "../support/messages.ts";
 import { type ObjectList, objectList } from "../support/object-list.ts";
-import { flag, integer, properties, readOnly, retained, weak } from "../support/properties.ts";
+import {
+  flag,
+  integer,
+  type Properties,
+  properties,
+  readOnly,
+  retained,
+  weak,
+} from "../support/properties.ts";
 
 export const Autoresizing = {
   left: 1,
@@ -24,7 +32,14 @@ export const Autoresizing = {
 } as const;
 
 /** The properties of `UIView` that layout depends on. */
-export const view = properties({
+export const view: Properties<{
+  superview: Address;
+  autoresizingMask: number;
+  autoresizesSubviews: boolean;
+  translatesAutoresizingMaskIntoConstraints: boolean;
+  needsUpdateConstraints: boolean;
+  tag: number;
+}> = properties({
   superview: readOnly(weak()),
   autoresizingMask: integer(0, "UIAutoresizingMask"),
   autoresizesSubviews: flag(true, "UIAutoresizeSubviews"),
@@ -36,7 +51,10 @@ export const view = properties({
   tag: integer(0, "UITag"),
 });
 
-export const viewLinks = properties({ backingLayer: retained(), owningController: weak() });
+export const viewLinks: Properties<{ backingLayer: Address; owningController: Address }> = properties({
+  backingLayer: retained(),
+  owningController: weak(),
+});
 export const subviews: ObjectList = objectList();
 
 export function adoptLayer(guest: Guest, self: Address, backing: Address): Address {

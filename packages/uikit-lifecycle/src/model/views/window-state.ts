@@ -1,14 +1,15 @@
 import { type Address, type Guest, guestState, objcRuntime } from "@premain/phase/guest";
 import { layer } from "../quartz/layer-tree.ts";
 import { hold } from "../support/messages.ts";
-import { properties, real, retained, weak } from "../support/properties.ts";
+import { type Properties, properties, real, retained, weak } from "../support/properties.ts";
 import { layerOf } from "./view-state.ts";
 
-export const window = properties({
-  rootViewController: retained(),
-  windowLevel: real(),
-  windowScene: weak(),
-});
+export const window: Properties<{ rootViewController: Address; windowLevel: number; windowScene: Address }> =
+  properties({
+    rootViewController: retained(),
+    windowLevel: real(),
+    windowScene: weak(),
+  });
 
 interface Windows {
   /** UIKit does not keep a window alive, so one that the app lets go of leaves the screen. */
