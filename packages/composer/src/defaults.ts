@@ -1,5 +1,5 @@
 import { fixup } from "@premain/fixup";
-import { foundation } from "@premain/foundation";
+import { coreTelephony, foundation, systemConfiguration } from "@premain/foundation";
 import { imageLoader } from "@premain/image-loader";
 import { initializers } from "@premain/initializers";
 import { libcxx, libcxxAbi, libiconv, libSystem, libz, security } from "@premain/libsystem";
@@ -24,6 +24,8 @@ export function defaultLibraries(): SystemLibrary[] {
     libcxx,
     libobjc,
     foundation,
+    systemConfiguration,
+    coreTelephony,
     uikit,
     coreLocation,
     swift,

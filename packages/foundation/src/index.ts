@@ -1,16 +1,31 @@
 import type { SystemLibrary } from "@premain/phase/guest";
 
-const FRAMEWORKS = "/System/Library/Frameworks";
+/** A framework's install names on iOS and on macOS. */
+function framework(name: string, version = "A"): string[] {
+  const folder = `/System/Library/Frameworks/${name}.framework`;
+  return [`${folder}/${name}`, `${folder}/Versions/${version}/${name}`];
+}
 
 /** Foundation and CoreFoundation. They are one model, so their types are toll-free bridged. */
 export const foundation: SystemLibrary = {
   name: "Foundation",
-  installNames: [
-    `${FRAMEWORKS}/Foundation.framework/Foundation`,
-    `${FRAMEWORKS}/Foundation.framework/Versions/C/Foundation`,
-    `${FRAMEWORKS}/CoreFoundation.framework/CoreFoundation`,
-    `${FRAMEWORKS}/CoreFoundation.framework/Versions/A/CoreFoundation`,
-  ],
+  installNames: [...framework("Foundation", "C"), ...framework("CoreFoundation")],
   dependencies: ["libobjc"],
   load: async () => (await import("./model.ts")).model,
+};
+
+/** Reachability, on a device that is offline. */
+export const systemConfiguration: SystemLibrary = {
+  name: "SystemConfiguration",
+  installNames: framework("SystemConfiguration"),
+  dependencies: ["Foundation"],
+  load: async () => (await import("./services/reachability.ts")).systemConfigurationModel,
+};
+
+/** The cellular network's information, on a device with no carrier. */
+export const coreTelephony: SystemLibrary = {
+  name: "CoreTelephony",
+  installNames: framework("CoreTelephony"),
+  dependencies: ["Foundation"],
+  load: async () => (await import("./services/telephony.ts")).coreTelephonyModel,
 };

@@ -1,6 +1,4 @@
 import {
-  type ClassModel,
-  type Exports,
   foundation,
   type HostFunction,
   type LibraryModel,
@@ -9,9 +7,11 @@ import {
   provide,
 } from "@premain/phase/guest";
 import { arrayPart } from "./collections/array.ts";
+import { cachePart } from "./collections/cache.ts";
 import { cfCollectionsPart } from "./collections/cf-collections.ts";
 import { dictionaryPart } from "./collections/dictionary.ts";
 import { enumerationPart } from "./collections/enumeration.ts";
+import { indexPathPart } from "./collections/index-path.ts";
 import { indexSetPart } from "./collections/index-set.ts";
 import { orderedSetPart } from "./collections/ordered-set.ts";
 import { pointerCollectionsPart } from "./collections/pointer-collections.ts";
@@ -21,14 +21,18 @@ import { cfRunLoopPart } from "./concurrency/cf-run-loop.ts";
 import { locksPart, trackLocks } from "./concurrency/locks.ts";
 import { runLoopPart } from "./concurrency/ns-run-loop.ts";
 import { operationsPart } from "./concurrency/operations.ts";
+import { performPart } from "./concurrency/perform.ts";
 import { threadPart } from "./concurrency/thread.ts";
+import { timerPart } from "./concurrency/timer.ts";
 import { calendarPart } from "./dates/calendar.ts";
 import { datePart } from "./dates/date.ts";
 import { dateFormatterPart } from "./dates/date-formatter.ts";
+import { isoDateFormatterPart } from "./dates/iso-date-formatter.ts";
 import { localePart } from "./dates/locale.ts";
 import { timeZonePart } from "./dates/time-zone.ts";
 import { requestsPart } from "./network/requests.ts";
 import { sessionPart } from "./network/session.ts";
+import { urlStoragePart } from "./network/storage.ts";
 import { urlPart } from "./network/url.ts";
 import { urlComponentsPart } from "./network/url-components.ts";
 import { comparisonPart } from "./predicates/comparison.ts";
@@ -55,7 +59,9 @@ import { jsonPart } from "./serialization/json.ts";
 import { keyedArchiverPart } from "./serialization/keyed-archiver.ts";
 import { keyedUnarchiverPart } from "./serialization/keyed-unarchiver.ts";
 import { propertyListPart } from "./serialization/property-lists.ts";
+import { valueCodingPart } from "./serialization/value-coding.ts";
 import { foundationService } from "./service.ts";
+import { keychainPart } from "./services/keychain.ts";
 import { attributedStringPart } from "./strings/attributed-string.ts";
 import { cfStringPart } from "./strings/cf-string.ts";
 import { characterSetPart } from "./strings/character-set.ts";
@@ -64,9 +70,9 @@ import { stringSearchPart } from "./strings/ns-string-search.ts";
 import { pathPart } from "./strings/paths.ts";
 import { regularExpressionPart } from "./strings/regular-expression.ts";
 import { scannerPart } from "./strings/scanner.ts";
-import { guarded, guardMethods } from "./support/guard.ts";
+import { libraryModel } from "./support/library-model.ts";
 import { callSystem } from "./support/messages.ts";
-import { type Part, tableOf } from "./support/part.ts";
+import type { Part } from "./support/part.ts";
 import { bundlePart } from "./system/bundle.ts";
 import { fileAttributesPart } from "./system/file-attributes.ts";
 import { fileContentsPart } from "./system/file-contents.ts";
@@ -109,12 +115,16 @@ const PARTS: readonly Part[] = [
   setPart,
   orderedSetPart,
   pointerCollectionsPart,
+  cachePart,
   indexSetPart,
+  indexPathPart,
   sortingPart,
   cfCollectionsPart,
   cfRunLoopPart,
   runLoopPart,
+  timerPart,
   threadPart,
+  performPart,
   locksPart,
   operationsPart,
   bundlePart,
@@ -128,9 +138,11 @@ const PARTS: readonly Part[] = [
   timeZonePart,
   calendarPart,
   dateFormatterPart,
+  isoDateFormatterPart,
   jsonPart,
   propertyListPart,
   coderPart,
+  valueCodingPart,
   keyedArchiverPart,
   keyedUnarchiverPart,
   processInfoPart,
@@ -141,23 +153,15 @@ const PARTS: readonly Part[] = [
   fileHandlePart,
   urlComponentsPart,
   requestsPart,
+  urlStoragePart,
   sessionPart,
   expressionPart,
   comparisonPart,
   predicatePart,
   mutableArrayProxyPart,
   streamsPart,
+  keychainPart,
 ];
-
-function guardClass(cls: ClassModel): ClassModel {
-  return { ...cls, methods: () => guardMethods(cls.name, cls.methods?.() ?? {}) };
-}
-
-function guardExports(exports: Exports): Exports {
-  return tableOf(Object.entries(exports), ([name, symbol]) => ({
-    [name]: symbol.kind === "function" ? guarded(symbol, () => name) : symbol,
-  }));
-}
 
 /** The hooks that `__CFInitialize` gives the Objective-C runtime. */
 const HOOKS: Readonly<Record<string, readonly [string, HostFunction]>> = {
@@ -167,8 +171,7 @@ const HOOKS: Readonly<Record<string, readonly [string, HostFunction]>> = {
 };
 
 export const model: LibraryModel = {
-  classes: PARTS.flatMap(({ classes = [] }) => classes.map(guardClass)),
-  exports: PARTS.map(({ exports = {} }) => guardExports(exports)),
+  ...libraryModel(PARTS),
   attach(guest) {
     provide(guest, foundation, foundationService(guest));
     objcRuntime(guest).setInvocationForwarder((receiver, selector) =>

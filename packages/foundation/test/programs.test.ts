@@ -1,16 +1,31 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { runFixture } from "../../../fixtures/harness.ts";
+import { runFixture, twinOutput } from "../../../fixtures/harness.ts";
 
 // Each program holds its own expected values, and prints a line for each check that fails.
 const ALL_PASSED = /^[1-9]\d+ checks\n$/;
 
-test.each(["strings", "collections", "objects", "concurrency", "formats"])(
-  "every check of %s passes",
+test.each([
+  "strings",
+  "collections",
+  "objects",
+  "concurrency",
+  "formats",
+  "documented",
+  "bridging",
+  "services",
+])("every check of %s passes", async (name) => {
+  const { stdout, outcome, exitCode } = await runFixture(`foundation/${name}`);
+  expect(stdout).toMatch(ALL_PASSED);
+  expect({ outcome, exitCode }).toEqual({ outcome: "exited", exitCode: 0 });
+});
+
+test.each(["text", "values", "collections", "objects", "files"])(
+  "%s prints what it does on GNUstep",
   async (name) => {
-    const { stdout, outcome, exitCode } = await runFixture(`foundation/${name}`);
-    expect(stdout).toMatch(ALL_PASSED);
-    expect({ outcome, exitCode }).toEqual({ outcome: "exited", exitCode: 0 });
+    const { stdout, outcome } = await runFixture(`foundation/twins/${name}`, { pipeline: "dyld2" });
+    expect(stdout).toBe(twinOutput(`foundation/twins/${name}`));
+    expect(outcome).toBe("exited");
   },
 );
 

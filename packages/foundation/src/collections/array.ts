@@ -19,7 +19,7 @@ import { nsString } from "../strings/text-methods.ts";
 import { required } from "../support/failure.ts";
 import { ask, findIndex, mapEach, tell } from "../support/messages.ts";
 import { copyByRetaining, deallocating, placeholders, staticObjectMethods } from "../support/objects.ts";
-import { aliases, CLUSTER_PROTOCOLS, COLLECTION_SIZE, type Part } from "../support/part.ts";
+import { aliases, COLLECTION_SIZE, collectionCluster, type Part } from "../support/part.ts";
 import {
   arrayState,
   copyArray,
@@ -148,14 +148,11 @@ function constantArray(): Methods {
 
 export const arrayPart: Part = {
   classes: [
-    {
-      name: "NSArray",
-      superclass: "NSObject",
-      protocols: [...CLUSTER_PROTOCOLS, "NSFastEnumeration"],
-      methods: abstractArray,
-    },
-    { name: "NSMutableArray", superclass: "NSArray", methods: abstractMutableArray },
-    { name: "__NSPlaceholderArray", superclass: "NSMutableArray", methods: placeholderMethods },
+    ...collectionCluster("Array", {
+      immutable: abstractArray,
+      mutable: abstractMutableArray,
+      placeholder: placeholderMethods,
+    }),
     ...["__NSArrayI", "__NSArray0", "__NSSingleObjectArrayI"].map((name) =>
       concreteArray(name, "NSArray", () => ({ "-copyWithZone:": copyByRetaining })),
     ),

@@ -32,7 +32,7 @@ import {
   release,
   staticObjectMethods,
 } from "../support/objects.ts";
-import { aliases, CLUSTER_PROTOCOLS, COLLECTION_SIZE, type Part } from "../support/part.ts";
+import { aliases, COLLECTION_SIZE, collectionCluster, type Part } from "../support/part.ts";
 import { makeArray } from "./array-storage.ts";
 import { dictionaryDescriptions } from "./description.ts";
 import { dictionaryInitializers, pairUp, readPairs } from "./dictionary-initializers.ts";
@@ -298,14 +298,11 @@ function constantDictionary(): Methods {
 
 export const dictionaryPart: Part = {
   classes: [
-    {
-      name: "NSDictionary",
-      superclass: "NSObject",
-      protocols: [...CLUSTER_PROTOCOLS, "NSFastEnumeration"],
-      methods: abstractDictionary,
-    },
-    { name: "NSMutableDictionary", superclass: "NSDictionary", methods: abstractMutableDictionary },
-    { name: "__NSPlaceholderDictionary", superclass: "NSMutableDictionary", methods: placeholderMethods },
+    ...collectionCluster("Dictionary", {
+      immutable: abstractDictionary,
+      mutable: abstractMutableDictionary,
+      placeholder: placeholderMethods,
+    }),
     ...["__NSDictionaryI", "__NSDictionary0", "__NSSingleEntryDictionaryI"].map((name) =>
       concreteDictionary(name, "NSDictionary", () => ({ "-copyWithZone:": copyByRetaining })),
     ),

@@ -155,7 +155,7 @@ export function* passingTest<T>(
   items: Iterable<T>,
   test: Address,
   argumentsFor: (item: T) => number[],
-  limit = Infinity,
+  limit: number = Infinity,
 ): GuestTask<T[]> {
   const passed: T[] = [];
   yield* untilStopped(guest, items, function* (item, stop) {

@@ -37,7 +37,7 @@ import { byBlock, sortedArrayMethods } from "./sorting.ts";
 
 /** What `NSArray` and `NSOrderedSet` share. All of it works through their primitive methods. */
 
-export function checkIndex(index: number, count: number, last = count - 1, what = "index"): number {
+export function checkIndex(index: number, count: number, last: number = count - 1, what = "index"): number {
   if (index >= 0 && index <= last) return index;
   return fail(
     OUT_OF_RANGE,
@@ -62,7 +62,7 @@ export function* indexOf(
   guest: Guest,
   items: readonly Address[],
   object: Address,
-  range = wholeRange(items),
+  range: Range = wholeRange(items),
 ): GuestTask<number> {
   const index =
     object === 0 ? -1 : yield* findIndex(sliceItems(items, range), (item) => isEqual(guest, object, item));

@@ -22,7 +22,7 @@ import {
   peek,
   placeholders,
 } from "../support/objects.ts";
-import { aliases, CLUSTER_PROTOCOLS, COLLECTION_SIZE, type Part } from "../support/part.ts";
+import { aliases, COLLECTION_SIZE, collectionCluster, type Part } from "../support/part.ts";
 import { makeArray } from "./array-storage.ts";
 import { listDescriptions } from "./description.ts";
 import {
@@ -254,30 +254,27 @@ export function* copyTable(guest: Guest, owner: Address, className: string): Gue
   return copy;
 }
 
+function placeholderMethods(): Methods {
+  return {
+    "-initWithObjects:count:": method([ptr, sizeT], id, (guest, self, objects, count) =>
+      newSet(guest, readMembers(guest, objects, count), placeholder.isMutable(guest, self)),
+    ),
+    ...aliases(
+      "-init -initWithCapacity:",
+      method([], id, (guest, self) => newSet(guest, [], placeholder.isMutable(guest, self))),
+    ),
+  };
+}
+
 const instanceSize = COLLECTION_SIZE;
 
 export const setPart: Part = {
   classes: [
-    {
-      name: "NSSet",
-      superclass: "NSObject",
-      protocols: [...CLUSTER_PROTOCOLS, "NSFastEnumeration"],
-      methods: abstractSet,
-    },
-    { name: "NSMutableSet", superclass: "NSSet", methods: abstractMutableSet },
-    {
-      name: "__NSPlaceholderSet",
-      superclass: "NSMutableSet",
-      methods: () => ({
-        "-initWithObjects:count:": method([ptr, sizeT], id, (guest, self, objects, count) =>
-          newSet(guest, readMembers(guest, objects, count), placeholder.isMutable(guest, self)),
-        ),
-        ...aliases(
-          "-init -initWithCapacity:",
-          method([], id, (guest, self) => newSet(guest, [], placeholder.isMutable(guest, self))),
-        ),
-      }),
-    },
+    ...collectionCluster("Set", {
+      immutable: abstractSet,
+      mutable: abstractMutableSet,
+      placeholder: placeholderMethods,
+    }),
     {
       name: "__NSSetI",
       superclass: "NSSet",

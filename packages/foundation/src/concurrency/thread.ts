@@ -7,6 +7,7 @@ import {
   type GuestTask,
   type GuestThread,
   guestState,
+  type InstanceState,
   id,
   instanceState,
   long,
@@ -17,23 +18,20 @@ import {
   sel,
   sizeT,
   stringConstants,
-  unmodelled,
 } from "@premain/phase/guest";
 import { makeReturnAddresses, symbolicate } from "../runtime/exception.ts";
 import { postNotification } from "../runtime/notifications.ts";
 import { describe } from "../strings/format.ts";
-import { makeStrings, textsOf } from "../strings/string-lists.ts";
 import { textOf } from "../strings/string-storage.ts";
 import { nsString, textMethod } from "../strings/text-methods.ts";
 import { deadlineAfter, waitUntil } from "../support/device.ts";
-import { fail, INVALID_ARGUMENT, required, stopAtLimit } from "../support/failure.ts";
-import { callBlock, isEqual, tell } from "../support/messages.ts";
+import { fail, INVALID_ARGUMENT, stopAtLimit } from "../support/failure.ts";
+import { callBlock, tell } from "../support/messages.ts";
 import { construct, identify, newInstance, release, retain, selectorName } from "../support/objects.ts";
 import type { Part } from "../support/part.ts";
 import { copied, properties, scalar, strong } from "../support/record.ts";
 import { Mutability, makeObject } from "../values/plain.ts";
 import { deadlineOf } from "./ns-run-loop.ts";
-import { COMMON_MODES, DEFAULT_MODE, invalidate, type LoopItem, loopItem, runLoopOf } from "./run-loop.ts";
 
 const DEFAULT_STACK_SIZE = 512 * 1024;
 
@@ -50,7 +48,9 @@ const work = properties({
   block: copied,
   dictionary: strong,
 });
-const threadState = instanceState<{ thread?: GuestThread; cancelled: boolean }>(() => ({ cancelled: false }));
+export const threadState: InstanceState<{ thread?: GuestThread; cancelled: boolean }> = instanceState(() => ({
+  cancelled: false,
+}));
 
 const threadObjects = guestState((guest) => {
   const objects = new Map<GuestThread, Address>();
@@ -87,7 +87,7 @@ function* start(guest: Guest, self: Address): GuestTask {
   bind(guest, retain(guest, self), thread ?? stopAtLimit("too many threads"));
 }
 
-function* detach(guest: Guest, initializer: string, ...words: number[]): GuestTask {
+export function* detach(guest: Guest, initializer: string, ...words: number[]): GuestTask {
   const thread = yield* construct(guest, "NSThread", initializer, ...words);
   yield* tell(guest, thread, "start");
   yield* release(guest, thread);
@@ -159,147 +159,7 @@ function threadMethods(): Methods {
   };
 }
 
-interface Request {
-  readonly target: Address;
-  readonly selector: Address;
-  readonly argument: Address;
-}
-
-const delayed = guestState(() => new Map<LoopItem, Request>());
-
-/** A message for a run loop to send. The receiver and the argument are kept until then. */
-function requestItem(
-  guest: Guest,
-  { target, selector, argument }: Request,
-  fields: Partial<LoopItem> & Pick<LoopItem, "kind">,
-): LoopItem {
-  retain(guest, target);
-  retain(guest, argument);
-  const item = loopItem({
-    ...fields,
-    perform() {
-      delayed(guest).delete(item);
-      return tell(guest, target, selectorName(guest, selector), argument);
-    },
-    *dispose() {
-      delayed(guest).delete(item);
-      yield* release(guest, argument);
-      yield* release(guest, target);
-      guest.threads.wake(item);
-    },
-  });
-  return item;
-}
-
-function* performAfterDelay(
-  guest: Guest,
-  target: Address,
-  selector: Address,
-  argument: Address,
-  delay: number,
-  modes: Address,
-): GuestTask {
-  const item = requestItem(
-    guest,
-    { target, selector, argument },
-    { kind: "timer", fireAt: deadlineAfter(guest, delay) },
-  );
-  delayed(guest).set(item, { target, selector, argument });
-  runLoopOf(guest).add(item, yield* textsOf(guest, modes));
-}
-
-function* cancelRequests(
-  guest: Guest,
-  _cls: Address,
-  target: Address,
-  selector = 0,
-  argument = 0,
-): GuestTask {
-  for (const [item, request] of [...delayed(guest)]) {
-    if (request.target !== target || !item.loops.has(runLoopOf(guest))) continue;
-    if (
-      selector === 0 ||
-      (request.selector === selector && (yield* isEqual(guest, argument, request.argument)))
-    )
-      yield* invalidate(item);
-  }
-}
-
-function* performOnThread(
-  guest: Guest,
-  target: Address,
-  selector: Address,
-  object: Address,
-  argument: Address,
-  waits: boolean,
-  modes: Address,
-): GuestTask {
-  const thread =
-    threadState(guest, required(object)).thread ??
-    unmodelled("performSelector:onThread: for a thread that has not started");
-  if (waits && thread === guest.threads.current)
-    return yield* tell(guest, target, selectorName(guest, selector), argument);
-  const item = requestItem(guest, { target, selector, argument }, { kind: "source", signalled: true });
-  runLoopOf(guest, thread).add(item, modes === 0 ? [COMMON_MODES] : yield* textsOf(guest, modes));
-  runLoopOf(guest, thread).wake();
-  if (waits)
-    yield* waitUntil(guest, item, "performSelector:onThread:withObject:waitUntilDone:", () => !item.valid);
-}
-
-function performMethods(): Methods {
-  const onThread = "performSelector:onThread:withObject:waitUntilDone:modes:";
-  const commonModes = (guest: Guest): Address => makeStrings(guest, [COMMON_MODES]);
-  const onMain = (
-    guest: Guest,
-    self: Address,
-    selector: Address,
-    argument: Address,
-    waits: boolean,
-    modes = commonModes(guest),
-  ): GuestTask =>
-    tell(
-      guest,
-      self,
-      onThread,
-      selector,
-      currentThread(guest, guest.threads.main),
-      argument,
-      Number(waits),
-      modes,
-    );
-  return {
-    "-performSelector:withObject:afterDelay:inModes:": method([sel, id, double, id], none, performAfterDelay),
-    "-performSelector:withObject:afterDelay:": method([sel, id, double], none, (guest, self, ...args) =>
-      objcRuntime(guest).send(
-        self,
-        "performSelector:withObject:afterDelay:inModes:",
-        [sel, id, double, id],
-        none,
-        ...args,
-        makeStrings(guest, [DEFAULT_MODE]),
-      ),
-    ),
-    "+cancelPreviousPerformRequestsWithTarget:": method([id], none, cancelRequests),
-    "+cancelPreviousPerformRequestsWithTarget:selector:object:": method([id, sel, id], none, cancelRequests),
-    [`-${onThread}`]: method([sel, id, id, bool, id], none, performOnThread),
-    "-performSelector:onThread:withObject:waitUntilDone:": method(
-      [sel, id, id, bool],
-      none,
-      (guest, self, selector, thread, argument, waits) =>
-        tell(guest, self, onThread, selector, thread, argument, Number(waits), commonModes(guest)),
-    ),
-    "-performSelectorOnMainThread:withObject:waitUntilDone:": method([sel, id, bool], none, onMain),
-    "-performSelectorOnMainThread:withObject:waitUntilDone:modes:": method([sel, id, bool, id], none, onMain),
-    "-performSelectorInBackground:withObject:": method([sel, id], none, (guest, self, selector, argument) =>
-      detach(guest, "initWithTarget:selector:object:", self, selector, argument),
-    ),
-  };
-}
-
 export const threadPart: Part = {
-  classes: [
-    { name: "NSThread", superclass: "NSObject", methods: threadMethods },
-    { name: "NSObject", category: "NSThreadPerformAdditions", methods: performMethods },
-  ],
+  classes: [{ name: "NSThread", superclass: "NSObject", methods: threadMethods }],
   exports: stringConstants(["NSThreadWillExitNotification", "NSWillBecomeMultiThreadedNotification"]),
 };

@@ -7,24 +7,25 @@ import {
   guestProcess,
   type HostFunction,
   id,
-  immediately,
   type Methods,
   method,
+  none,
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
 import { makeStrings } from "../strings/string-lists.ts";
-import { optionalText } from "../strings/string-storage.ts";
+import { makeString, optionalText } from "../strings/string-storage.ts";
 import { nsString, optionalString, textMethod } from "../strings/text-methods.ts";
-import { send } from "../support/messages.ts";
+import { send, tell } from "../support/messages.ts";
 import { abstractMethods, classNamed, isKind } from "../support/objects.ts";
-import { aliases, type Part, requireOptions } from "../support/part.ts";
+import { aliases, type Part } from "../support/part.ts";
 import { copied, flag, properties, scalar } from "../support/record.ts";
 import { regionalGetters } from "./calendar.ts";
 import { makeDate, timeOf } from "./date.ts";
 import { formatDate, hasNames, MONTHS, parseDate, WEEKDAYS } from "./date-patterns.ts";
+import { patternForTemplate } from "./date-templates.ts";
 import { localeIdentifier, requireEnglish } from "./locale.ts";
-import { systemZone, zoneOf } from "./time-zone.ts";
+import { zoneOf } from "./time-zone.ts";
 
 const formatter = properties({
   dateFormat: copied,
@@ -41,14 +42,20 @@ const formatter = properties({
 const DATE_STYLES = ["", "M/d/yy", "MMM d, y", "MMMM d, y", "EEEE, MMMM d, y"];
 const TIME_STYLES = ["", "h:mm a", "h:mm:ss a", "h:mm:ss a z", "h:mm:ss a zzzz"];
 
-function stylePattern(guest: Guest, dateStyle: number, timeStyle: number): string {
+/** Since iOS 17 and macOS 14 the space before AM is a narrow one. */
+function withSystemSpacing(guest: Guest, pattern: string): string {
   const { platform, os } = guestProcess(guest);
-  // Since iOS 17 and macOS 14 the space before AM is a narrow one.
-  const time = TIME_STYLES[timeStyle]?.replace(
-    " a",
-    os >= version(platform === "macOS" ? 14 : 17) ? "\u202fa" : " a",
-  );
-  return [DATE_STYLES[dateStyle], time].filter(Boolean).join(dateStyle === 1 ? ", " : " 'at' ");
+  return os >= version(platform === "macOS" ? 14 : 17) ? pattern.replace(" a", "\u202fa") : pattern;
+}
+
+function stylePattern(guest: Guest, dateStyle: number, timeStyle: number): string {
+  const halves = [DATE_STYLES[dateStyle], TIME_STYLES[timeStyle]].filter(Boolean);
+  return withSystemSpacing(guest, halves.join(dateStyle === 1 ? ", " : " 'at' "));
+}
+
+function templatePattern(guest: Guest, template: string, locale: Address): string {
+  requireEnglish(localeIdentifier(guest, locale), "a date template");
+  return withSystemSpacing(guest, patternForTemplate(template));
 }
 
 function* patternOf(guest: Guest, self: Address): GuestTask<string> {
@@ -63,7 +70,7 @@ function* patternOf(guest: Guest, self: Address): GuestTask<string> {
 }
 
 /** `-stringFromDate:` and `-dateFromString:`, from a formatter's pattern and time zone. */
-function conversions(
+export function conversions(
   settingsOf: (guest: Guest, self: Address) => GuestTask<[pattern: string, timeZone: Address]>,
 ): Methods {
   return {
@@ -105,6 +112,15 @@ function dateFormatterMethods(): Methods {
       (guest, self) =>
         formatter(guest, self).calendar || send(guest, classNamed(guest, "NSCalendar"), "currentCalendar"),
     ),
+    "+dateFormatFromTemplate:options:locale:": textMethod(
+      [nsString, sizeT, id],
+      nsString,
+      (guest, _cls, template, _options, locale) => templatePattern(guest, template, locale),
+    ),
+    "-setLocalizedDateFormatFromTemplate:": textMethod([nsString], none, (guest, self, template) => {
+      const pattern = templatePattern(guest, template, formatter(guest, self).locale);
+      return tell(guest, self, "setDateFormat:", makeString(guest, pattern));
+    }),
     "-monthSymbols": symbols(MONTHS),
     "-shortMonthSymbols": symbols(MONTHS, 3),
     "-weekdaySymbols": symbols(WEEKDAYS),
@@ -124,59 +140,6 @@ function dateFormatterMethods(): Methods {
   };
 }
 
-/** `NSISO8601DateFormatOptions`. */
-const Iso = {
-  year: 1,
-  month: 2,
-  day: 16,
-  time: 32,
-  zone: 64,
-  space: 128,
-  dashes: 256,
-  colons: 512,
-  zoneColon: 1024,
-  fraction: 2048,
-} as const;
-const INTERNET_DATE_TIME = 1907;
-const isoFormatter = properties({ timeZone: copied, formatOptions: scalar(sizeT, INTERNET_DATE_TIME) });
-
-function isoPattern(options: number): string {
-  requireOptions(options, ~4, "an ISO 8601 date format");
-  const when = (option: number, text: string): string => (options & option ? text : "");
-  const date = [
-    when(Iso.year, "yyyy"),
-    when(Iso.month, "MM"),
-    when(Iso.day, options & Iso.month ? "dd" : "DDD"),
-  ]
-    .filter(Boolean)
-    .join(when(Iso.dashes, "-"));
-  const time = when(Iso.time, ["HH", "mm", "ss"].join(when(Iso.colons, ":")) + when(Iso.fraction, ".SSS"));
-  return (
-    [date, time].filter(Boolean).join(when(Iso.space, " ") || "'T'") +
-    when(Iso.zone, when(Iso.zoneColon, "XXXXX") || "XXXX")
-  );
-}
-
-function isoFormatterMethods(): Methods {
-  const timeZoneOf = (guest: Guest, self: Address): Address =>
-    isoFormatter(guest, self).timeZone || systemZone(guest);
-  return {
-    ...isoFormatter.accessors(),
-    ...isoFormatter.copying(),
-    ...conversions((guest, self) =>
-      immediately(() => [isoPattern(isoFormatter(guest, self).formatOptions), timeZoneOf(guest, self)]),
-    ),
-    "-timeZone": method([], id, timeZoneOf),
-    "+stringFromDate:timeZone:formatOptions:": textMethod(
-      [id, id, sizeT],
-      nsString,
-      function* (guest, _cls, date, timeZone, options) {
-        return formatDate(isoPattern(options), yield* timeOf(guest, date), zoneOf(guest, timeZone));
-      },
-    ),
-  };
-}
-
 export const dateFormatterPart: Part = {
   classes: [
     {
@@ -186,6 +149,5 @@ export const dateFormatterPart: Part = {
       methods: () => abstractMethods({ "-stringForObjectValue:": [[id], id] }),
     },
     { name: "NSDateFormatter", superclass: "NSFormatter", methods: dateFormatterMethods },
-    { name: "NSISO8601DateFormatter", superclass: "NSFormatter", methods: isoFormatterMethods },
   ],
 };

@@ -15,20 +15,12 @@ import {
   ptr,
   sizeT,
 } from "@premain/phase/guest";
-import { emptyArray } from "../collections/array-storage.ts";
 import { copyDictionary, entriesOf, type Pair } from "../collections/dictionary-storage.ts";
 import { constantString, makeString, textOf } from "../strings/string-storage.ts";
 import { nsString, textMethod } from "../strings/text-methods.ts";
 import { filterEach, tell } from "../support/messages.ts";
-import {
-  autorelease,
-  copyByRetaining,
-  newInstance,
-  retain,
-  singleton,
-  withFactories,
-} from "../support/objects.ts";
-import { aliases, CLUSTER_PROTOCOLS, constant, type Part, VALUE_PROTOCOLS } from "../support/part.ts";
+import { autorelease, copyByRetaining, newInstance, withFactories } from "../support/objects.ts";
+import { CLUSTER_PROTOCOLS, constant, type Part, VALUE_PROTOCOLS } from "../support/part.ts";
 import { copied, properties, scalar, strong } from "../support/record.ts";
 
 const request = properties({
@@ -151,50 +143,11 @@ function httpResponseMethods(): Methods {
     ),
   };
 }
-
-const urlCache = properties({
-  memoryCapacity: scalar(sizeT, 512_000),
-  diskCapacity: scalar(sizeT, 10_000_000),
-});
-const cookieStorage = properties({ cookieAcceptPolicy: scalar(sizeT, 0) });
-const defaultCache = singleton("NSURLCache");
-const sharedCookies = singleton("NSHTTPCookieStorage");
-const shared = guestState(() => ({ cache: 0, protocols: new Set<Address>() }));
+const shared = guestState(() => ({ protocols: new Set<Address>() }));
 
 /** The `NSURLProtocol` subclasses that the app has registered. */
 export function registeredProtocols(guest: Guest): ReadonlySet<Address> {
   return shared(guest).protocols;
-}
-
-/** No response ever arrives, so the cache and the cookie jar stay empty. */
-function cacheMethods(): Methods {
-  return {
-    ...urlCache.accessors(),
-    "+sharedURLCache": method([], id, (guest) => shared(guest).cache || defaultCache(guest)),
-    "+setSharedURLCache:": method([id], none, (guest, _cls, cache) => {
-      shared(guest).cache = retain(guest, cache);
-    }),
-    ...aliases(
-      "-initWithMemoryCapacity:diskCapacity:diskPath: -initWithMemoryCapacity:diskCapacity:directoryURL:",
-      method([sizeT, sizeT, id], id, (guest, self, memoryCapacity, diskCapacity) =>
-        urlCache.assign(guest, self, { memoryCapacity, diskCapacity }),
-      ),
-    ),
-    ...aliases("-currentMemoryUsage -currentDiskUsage", constant(sizeT, 0)),
-    "-cachedResponseForRequest:": constant(id, 0),
-    ...aliases(
-      "-removeAllCachedResponses -removeCachedResponseForRequest: -removeCachedResponsesSinceDate:",
-      method([], none, () => {}),
-    ),
-  };
-}
-
-function cookieMethods(): Methods {
-  return {
-    ...cookieStorage.accessors(),
-    "+sharedHTTPCookieStorage": method([], id, sharedCookies),
-    ...aliases("-cookies -cookiesForURL:", method([], id, emptyArray)),
-  };
 }
 
 function protocolMethods(): Methods {
@@ -216,8 +169,6 @@ export const requestsPart: Part = {
     { name: "NSMutableURLRequest", superclass: "NSURLRequest", methods: mutableRequestMethods },
     { name: "NSURLResponse", superclass: "NSObject", protocols: VALUE_PROTOCOLS, methods: responseMethods },
     { name: "NSHTTPURLResponse", superclass: "NSURLResponse", methods: httpResponseMethods },
-    { name: "NSURLCache", superclass: "NSObject", methods: cacheMethods },
-    { name: "NSHTTPCookieStorage", superclass: "NSObject", methods: cookieMethods },
     { name: "NSURLProtocol", superclass: "NSObject", methods: protocolMethods },
   ],
 };

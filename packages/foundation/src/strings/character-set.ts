@@ -27,7 +27,7 @@ const setState = instanceState<{ has: Membership }>(() => ({ has: () => false })
 
 const UNRESERVED = String.raw`A-Za-z0-9\-._~!$&'()*+,=`;
 /** The predefined sets, as the inside of a pattern's brackets. */
-const CHARACTER_CLASSES = {
+const CHARACTER_CLASSES: Readonly<Record<string, string>> = {
   control: "\\p{Cc}\\p{Cf}",
   whitespace: "\\p{Zs}\\t\\u200b",
   whitespaceAndNewline: "\\p{Z}\\t-\\r\\x85\\u200b",
@@ -48,9 +48,9 @@ const CHARACTER_CLASSES = {
   URLPathAllowed: `${UNRESERVED}:@/`,
   URLQueryAllowed: `${UNRESERVED};:@/?`,
   URLFragmentAllowed: `${UNRESERVED};:@/?`,
-} as const;
+};
 
-export function predefinedSet(name: keyof typeof CHARACTER_CLASSES): Membership {
+export function predefinedSet(name: string): Membership {
   const pattern = new RegExp(`[${CHARACTER_CLASSES[name]}]`, "u");
   return (character) => pattern.test(character);
 }
@@ -93,7 +93,7 @@ function queries(): Methods {
   const contains = (guest: Guest, self: Address, point: number): boolean =>
     point <= 0x10ffff && membership(guest, self)(String.fromCodePoint(point));
   return {
-    ...tableOf(Object.keys(CHARACTER_CLASSES) as (keyof typeof CHARACTER_CLASSES)[], (name) => {
+    ...tableOf(Object.keys(CHARACTER_CLASSES) as string[], (name) => {
       // Code without ARC keeps these without retaining them.
       const shared = singleton("NSCharacterSet", (guest, set) => {
         setState(guest, set).has = predefinedSet(name);

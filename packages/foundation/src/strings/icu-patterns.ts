@@ -29,7 +29,7 @@ const IN_SETS: Readonly<Record<string, string>> = {
   s: "\\p{White_Space}",
   S: "\\P{White_Space}",
   w: WORD,
-  W: "\\W",
+  W: String.raw`\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\p{S}\p{Z}\p{C}\p{No}`,
   h: "\\t\\p{Zs}",
   v: LINE_END,
   a: "\\x07",

@@ -30,8 +30,8 @@ function parentPath(path: string): string {
 }
 
 function withoutExtension(path: string): string {
-  const joined = joinPath(path);
-  return joined.slice(0, joined.length - posix.extname(joined).length);
+  const trimmed = path.replace(/(?<=[^/])\/+$/, "");
+  return trimmed.slice(0, trimmed.length - posix.extname(trimmed).length);
 }
 
 export function pathComponents(path: string): string[] {

@@ -47,7 +47,8 @@ function makeResult(guest: Guest, regularExpression: Address, match: Match): Gue
 }
 
 function matchesOf(guest: Guest, self: Address, text: string, options: number, range: Range): Match[] {
-  requireOptions(options, 7, "matching a regular expression");
+  // The options for the range's bounds change nothing when it is the whole string.
+  requireOptions(options, range.length === text.length ? 31 : 7, "matching a regular expression");
   return matchPattern(compiled(guest, self).expression, text, range, (options & ANCHORED) !== 0);
 }
 

@@ -28,7 +28,7 @@ export function* waitUntil(
   channel: unknown,
   reason: string,
   ready: () => boolean,
-  deadline = Infinity,
+  deadline: number = Infinity,
 ): GuestTask<boolean> {
   while (!ready()) {
     if (guest.clock.now() >= deadline) return false;

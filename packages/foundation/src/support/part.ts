@@ -23,6 +23,19 @@ export const CLUSTER_PROTOCOLS: readonly string[] = [
 ];
 export const VALUE_PROTOCOLS: readonly string[] = ["NSCopying", "NSCoding", "NSSecureCoding"];
 
+/** The abstract classes of a collection's cluster, such as `NSArray`, `NSMutableArray` and their placeholder. */
+export function collectionCluster(
+  kind: string,
+  methods: Readonly<Record<"immutable" | "mutable" | "placeholder", () => Methods>>,
+): ClassModel[] {
+  const protocols = [...CLUSTER_PROTOCOLS, "NSFastEnumeration"];
+  return [
+    { name: `NS${kind}`, superclass: "NSObject", protocols, methods: methods.immutable },
+    { name: `NSMutable${kind}`, superclass: `NS${kind}`, methods: methods.mutable },
+    { name: `__NSPlaceholder${kind}`, superclass: `NSMutable${kind}`, methods: methods.placeholder },
+  ];
+}
+
 /** A table with an entry for each item. */
 export function tableOf<T, V>(
   items: Iterable<T>,

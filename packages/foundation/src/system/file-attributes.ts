@@ -1,5 +1,6 @@
 import {
   type Address,
+  alignUp,
   bool,
   type FileKind,
   type FileStatus,
@@ -54,6 +55,13 @@ const ATTRIBUTES: Readonly<Record<string, (status: FileStatus) => PlainValue>> =
   NSFileGroupOwnerAccountID: () => GUEST_GROUP,
 };
 
+/** That of APFS. */
+const BLOCK_SIZE = 4096;
+
+function sizeIn(unit: number, { kind, size }: FileStatus): number | undefined {
+  return kind === "directory" ? undefined : alignUp(size, unit);
+}
+
 const RESOURCE_VALUES: Readonly<
   Record<string, (status: FileStatus, path: string) => PlainValue | undefined>
 > = {
@@ -62,7 +70,10 @@ const RESOURCE_VALUES: Readonly<
   NSURLIsDirectoryKey: ({ kind }) => kind === "directory",
   NSURLIsRegularFileKey: ({ kind }) => kind === "file",
   NSURLIsSymbolicLinkKey: ({ kind }) => kind === "symlink",
-  NSURLFileSizeKey: ({ kind, size }) => (kind === "directory" ? undefined : size),
+  ...tableOf(["File", "TotalFile"], (name) => ({
+    [`NSURL${name}SizeKey`]: (status: FileStatus) => sizeIn(1, status),
+    [`NSURL${name}AllocatedSizeKey`]: (status: FileStatus) => sizeIn(BLOCK_SIZE, status),
+  })),
   NSURLCreationDateKey: ({ created }) => dateOf(created),
   NSURLContentModificationDateKey: ({ modified }) => dateOf(modified),
   NSURLContentAccessDateKey: ({ accessed }) => dateOf(accessed),

@@ -38,7 +38,7 @@ export function* replaceBytes(
   self: Address,
   range: Range,
   bytes: Address,
-  length = range.length,
+  length: number = range.length,
 ): GuestTask {
   yield* splice(
     guest,

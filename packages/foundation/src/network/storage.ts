@@ -1,0 +1,52 @@
+import { guestState, id, type Methods, method, none, sizeT } from "@premain/phase/guest";
+import { emptyArray } from "../collections/array-storage.ts";
+import { retain, singleton } from "../support/objects.ts";
+import { aliases, constant, type Part } from "../support/part.ts";
+import { properties, scalar } from "../support/record.ts";
+
+const urlCache = properties({
+  memoryCapacity: scalar(sizeT, 512_000),
+  diskCapacity: scalar(sizeT, 10_000_000),
+});
+const cookieStorage = properties({ cookieAcceptPolicy: scalar(sizeT, 0) });
+const defaultCache = singleton("NSURLCache");
+const shared = guestState(() => ({ cache: 0 }));
+const sharedCookies = singleton("NSHTTPCookieStorage");
+
+/** No response ever arrives, so the cache and the cookie jar stay empty. */
+function cacheMethods(): Methods {
+  return {
+    ...urlCache.accessors(),
+    "+sharedURLCache": method([], id, (guest) => shared(guest).cache || defaultCache(guest)),
+    "+setSharedURLCache:": method([id], none, (guest, _cls, cache) => {
+      shared(guest).cache = retain(guest, cache);
+    }),
+    ...aliases(
+      "-initWithMemoryCapacity:diskCapacity:diskPath: -initWithMemoryCapacity:diskCapacity:directoryURL:",
+      method([sizeT, sizeT, id], id, (guest, self, memoryCapacity, diskCapacity) =>
+        urlCache.assign(guest, self, { memoryCapacity, diskCapacity }),
+      ),
+    ),
+    ...aliases("-currentMemoryUsage -currentDiskUsage", constant(sizeT, 0)),
+    "-cachedResponseForRequest:": constant(id, 0),
+    ...aliases(
+      "-removeAllCachedResponses -removeCachedResponseForRequest: -removeCachedResponsesSinceDate:",
+      method([], none, () => {}),
+    ),
+  };
+}
+
+function cookieMethods(): Methods {
+  return {
+    ...cookieStorage.accessors(),
+    "+sharedHTTPCookieStorage": method([], id, sharedCookies),
+    ...aliases("-cookies -cookiesForURL:", method([], id, emptyArray)),
+  };
+}
+
+export const urlStoragePart: Part = {
+  classes: [
+    { name: "NSURLCache", superclass: "NSObject", methods: cacheMethods },
+    { name: "NSHTTPCookieStorage", superclass: "NSObject", methods: cookieMethods },
+  ],
+};
