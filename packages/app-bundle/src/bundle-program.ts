@@ -41,6 +41,8 @@ function findProgram(files: TreeReader, path: string, label: string): Program {
     const { infoPath, executablePath } = bundle;
     if (isNamed)
       throw new InputError(`${label} lacks its executable, "${wanted}"${whyMissing(files, executablePath)}`);
+    if (stringAt(bundle.info, "CFBundlePackageType") === "dSYM")
+      throw new InputError(`${label} holds only debug symbols; name the program that they describe`);
     if (files.stat(infoPath)) throw new InputError(`The Info.plist of ${label} has no CFBundleExecutable`);
     throw new InputError(`${label} has no ${posix.relative(path, infoPath)}${whyMissing(files, infoPath)}`);
   }

@@ -57,7 +57,12 @@ describe.each([
     { message: /requires version 1.6.0 or later/, failsOn: "macOS 10.13 until 12.0" },
   ],
   ["merged-simulator-slice", "warning", "wrong-platform", { message: /simulator slices/ }],
-  ["extension", "error", "library-not-loaded", { program: "Share" }],
+  [
+    "extension",
+    "error",
+    "library-not-loaded",
+    { program: "Share", fix: /Add @executable_path\/..\/..\/Frameworks/ },
+  ],
 ])("%s", (name, severity, code, details) => {
   test(`gives one ${severity}, ${code}`, async () => {
     const expected = Object.entries(details).map(([key, value]) => [

@@ -208,6 +208,16 @@ describe("a library target", () => {
     expect(await problems(target)).toEqual([]);
   });
 
+  test("that is a dSYM bundle is refused as that", async () => {
+    const folder = scratchFolder();
+    mkdirSync(join(folder, "Contents"));
+    writeFileSync(
+      join(folder, "Contents/Info.plist"),
+      "{ CFBundleIdentifier = a; CFBundlePackageType = dSYM; }",
+    );
+    await expect(checkFixture(folder)).rejects.toThrow("holds only debug symbols");
+  });
+
   test.each([
     [0x1, "is an object file"],
     [0xa, "holds only debug symbols"],

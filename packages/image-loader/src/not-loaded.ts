@@ -77,7 +77,8 @@ function hasRunPaths(chain: readonly PlannedImage[]): boolean {
 }
 
 function advise(failure: Failure, files: Files): Advice {
-  const [cause, fix] = tooNew(failure) ?? nearMiss(failure, files) ?? absent(failure);
+  const [cause, fix] =
+    tooNew(failure) ?? nearMiss(failure, files) ?? unreached(failure, files) ?? absent(failure);
   return { code: "library-not-loaded", cause, fix };
 }
 
@@ -127,6 +128,30 @@ export function nearMiss({ attempts }: Failure, files: Files): [string, string] 
     }
   }
   return undefined;
+}
+
+/** Where libraries are kept, from the folder of an app's, an extension's or a tool's executable. */
+const USUAL_FOLDERS = [
+  "/Frameworks",
+  "/../Frameworks",
+  "/../../Frameworks",
+  "/../../../../Frameworks",
+  "/../lib",
+  "",
+];
+
+/** Looks for a library that ships, but that none of the run paths leads to. */
+function unreached({ name, chain }: Failure, files: Files): [string, string] | undefined {
+  if (!usesRunPaths(name) || !hasRunPaths(chain)) return undefined;
+  const executable = chain[chain.length - 1];
+  const folder = USUAL_FOLDERS.find((each) =>
+    files.stat(posix.dirname(executable.path) + each + name.slice("@rpath".length)),
+  );
+  if (folder === undefined) return undefined;
+  return [
+    `${posix.basename(name)} is there, but no run path of ${executable.name} reaches it.`,
+    `Add @executable_path${folder} to ${executable.name}'s run paths.`,
+  ];
 }
 
 function absent({ name, asked, chain, inBundle }: Failure): [string, string] {
