@@ -22,14 +22,13 @@ test("check finds Detox's +load methods in the order that a launch runs them", a
   expect(loads(launch.initializers)).toEqual(loads(initializers));
 });
 
-test("every initializer of Detox and DetoxSync runs to its end, or to where it enters Swift", async () => {
+test("every initializer of Detox and DetoxSync runs to its end", async () => {
   const { outcome, initializers, swizzles, diagnostics } = await runFixture(detox(), { profile: true });
   expect(outcome).toBe("reached-main");
   expect(diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
+  expect(initializers.filter(({ complete }) => !complete)).toEqual([]);
   // Its last statement starts DetoxManager, which is written in Swift.
-  expect(initializers.filter(({ complete }) => !complete)).toMatchObject([
-    { name: expect.stringContaining("detoxConditionalInit"), stoppedBy: expect.stringContaining("libswift") },
-  ]);
+  expect(initializers.map(({ name }) => name)).toContain("detoxConditionalInit");
   expect(swizzles).toContainEqual(
     expect.objectContaining({
       class: "UIViewController",

@@ -194,7 +194,7 @@ export const classLookupFunctions: Exports = {
       return name !== 0;
     }),
   ),
-  // Only the classes that Swift's runtime builds lack a name, and those stop the launch before the hook is needed.
+  // Only the classes that Swift's runtime builds lack a name, and its model names them at once.
   objc_setHook_lazyClassNamer: hookSetter(
     "lazyClassNamer",
     hostFunction([], ptr, () => 0),

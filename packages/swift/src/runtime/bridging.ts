@@ -1,4 +1,5 @@
 // Between Swift's values and Objective-C's objects. A bridged collection or string is always copied at once.
+
 import {
   type Address,
   bool,
@@ -29,8 +30,15 @@ import {
 } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
 import { typeOfObject } from "../metadata/structural.ts";
-import { argumentsOf, systemInstance } from "../metadata/system-types.ts";
-import { destroyValue, layoutOf, moveValue, payloadCase, setPayloadCase } from "../metadata/values.ts";
+import { argumentsOf, systemInstance, systemType } from "../metadata/system-types.ts";
+import {
+  BUFFER_SIZE,
+  destroyValue,
+  layoutOf,
+  moveValue,
+  payloadCase,
+  setPayloadCase,
+} from "../metadata/values.ts";
 import { retain } from "../objects/references.ts";
 import { programConformance } from "../protocols/conformances.ts";
 import { systemProtocol } from "../protocols/protocols.ts";
@@ -38,6 +46,7 @@ import { associatedTypeNamed } from "../protocols/witness-tables.ts";
 import { askWitness, findWitness } from "../protocols/witnesses.ts";
 import { equalValues, rawHash } from "../stdlib/hashable.ts";
 import { describe } from "../stdlib/printing.ts";
+import { stringType } from "../stdlib/string.ts";
 import { tryCast } from "./casts.ts";
 import { asNSError, boxError, withError } from "./errors.ts";
 
@@ -79,6 +88,15 @@ export function innermost(guest: Guest, subject: TypedValue): TypedValue {
   const isObject =
     representation === "class" || (isClassType(guest, type) && kindOf(guest, type) !== Kind.foreignClass);
   return isObject ? { type: typeOfObject(guest, guest.memory.pointer(value)), value } : subject;
+}
+
+/** Initializes an `AnyHashable`. An `NSString` goes in as a `String`. */
+export function* wrapHashable(guest: Guest, container: Address, base: TypedValue): GuestTask {
+  const object = isClassType(guest, base.type) ? guest.memory.pointer(base.value) : 0;
+  if (!objcRuntime(guest).isKindOf(object, "NSString")) return yield* fillContainer(guest, container, base);
+  const type = systemType(guest, stringType);
+  guest.memory.setPointer(container + BUFFER_SIZE, type);
+  yield* unbridge(guest, container, type, object);
 }
 
 /** Lends what an existential holds, or else the value itself. */

@@ -44,6 +44,7 @@ import {
   unbridge,
   withContents,
   withObject,
+  wrapHashable,
 } from "./bridging.ts";
 import { boxError, boxedError } from "./errors.ts";
 
@@ -143,7 +144,7 @@ function* castDirectly(guest: Guest, to: Address, target: Type, source: TypedVal
   if (isAnyHashable(guest, target) && from !== Kind.optional) {
     const base = (isClassType(guest, type) && boxedValue(guest, guest.memory.pointer(value))) || source;
     if (!(yield* conformance(guest, base.type, systemProtocol("Swift.Hashable")))) return false;
-    yield* fillContainer(guest, to, base);
+    yield* wrapHashable(guest, to, base);
     return true;
   }
   const model = systemInstance(guest, target)?.model;

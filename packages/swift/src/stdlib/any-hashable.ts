@@ -14,16 +14,10 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { swiftFunction } from "../abi/convention.ts";
-import {
-  anyType,
-  fillContainer,
-  opaqueValues,
-  openContainer,
-  type TypedValue,
-} from "../metadata/existentials.ts";
-import { type Hashing, type SystemType, systemType } from "../metadata/system-types.ts";
+import { anyType, opaqueValues, openContainer, type TypedValue } from "../metadata/existentials.ts";
+import type { Hashing, SystemType } from "../metadata/system-types.ts";
 import { copyValue, destroyValue } from "../metadata/values.ts";
-import { bridgeIfBridgeable, innermost } from "../runtime/bridging.ts";
+import { bridgeIfBridgeable, innermost, wrapHashable } from "../runtime/bridging.ts";
 import { equalValues, rawHash } from "./hashable.ts";
 import { hashOf, wordBytes } from "./hasher.ts";
 import { describe } from "./printing.ts";
@@ -65,20 +59,15 @@ export const anyHashableType: SystemType = {
   },
 };
 
-function wrap(guest: Guest, result: Address, base: TypedValue): GuestTask {
-  const isWrapped = base.type === systemType(guest, anyHashableType);
-  return fillContainer(guest, result, isWrapped ? innermost(guest, base) : base);
-}
-
 export const anyHashableFunctions: Exports = {
   $ss11AnyHashableVyABxcSHRzlufC: swiftFunction([ptr, ptr], none, function* (guest, { result }, value, type) {
-    yield* wrap(guest, result, { type, value });
+    yield* wrapHashable(guest, result, innermost(guest, { type, value }));
     yield* destroyValue(guest, type, value);
   }),
   $ss21_convertToAnyHashableys0cD0VxSHRzlF: swiftFunction(
     [ptr, ptr],
     none,
-    (guest, { result }, value, type) => wrap(guest, result, { type, value }),
+    (guest, { result }, value, type) => wrapHashable(guest, result, innermost(guest, { type, value })),
   ),
   $ss11AnyHashableV4baseypvg: swiftFunction([], none, (guest, { self, result }) =>
     copyValue(guest, anyType(guest), result, self),
