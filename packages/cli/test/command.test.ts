@@ -1,23 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { fixturePath } from "../../../fixtures/paths.ts";
 import { copyOfFixture, scratchFolder } from "../../../fixtures/scratch.ts";
+import { BIN, premain } from "./built-command.ts";
 
-const BIN = fileURLToPath(new URL("../dist/bin.cjs", import.meta.url));
 const hello = fixturePath("spine/hello");
 const sample = fixturePath("uikit/Sample.app");
 const broken = fixturePath("failures/nested-framework/faulty/App.app");
-
-function premain(args, { env = {}, ...options } = {}) {
-  return spawnSync(process.execPath, [BIN, ...args], {
-    encoding: "utf8",
-    env: { PREMAIN_CACHE_DIR: scratchFolder(), ...env },
-    ...options,
-  });
-}
 
 function fileOf(contents, name = "file") {
   const path = join(scratchFolder(), name);

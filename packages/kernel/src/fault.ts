@@ -17,6 +17,11 @@ export function badAccess(access: Access, address: Address, region: string | und
   return new ProcessEnd({ outcome: "faulted", signal: Signal.SIGSEGV, message });
 }
 
+export function misalignedBranch(address: Address): ProcessEnd {
+  const message = `EXC_BAD_ACCESS: EXC_ARM_DA_ALIGN at ${hex(address)} (a branch to an address that is not a multiple of 4)`;
+  return new ProcessEnd({ outcome: "faulted", signal: Signal.SIGSEGV, message });
+}
+
 export function limitReached(message: string): ProcessEnd {
   return new ProcessEnd({ outcome: "limit", message });
 }

@@ -9,7 +9,7 @@ import {
   ptr,
 } from "@premain/phase/guest";
 import { INDIRECT_RESULT_REGISTER } from "./calling-convention.ts";
-import { illegalInstruction, limitReached, refusedInstruction } from "./fault.ts";
+import { illegalInstruction, limitReached, misalignedBranch, refusedInstruction } from "./fault.ts";
 import type { HostEntry } from "./host-symbols.ts";
 import { createInvoker, type Invoker } from "./invoker.ts";
 import type { Kernel } from "./kernel.ts";
@@ -267,6 +267,7 @@ export class RunLoop {
       case "budget":
         return;
       case "fault":
+        if (stop.access === "execute" && stop.address % 4 !== 0) throw misalignedBranch(stop.address);
         if (kernel.memory.pages.touch(stop.address, ACCESS_BITS[stop.access])) return;
         throw kernel.faultAt(stop.access, stop.address);
       default:

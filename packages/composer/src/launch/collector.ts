@@ -11,8 +11,8 @@ import type {
 } from "@premain/phase";
 import { ProcessEnd } from "@premain/phase/guest";
 
-/** The most output that a report holds. */
-export const MAX_CAPTURED_BYTES = 128 * 1024 * 1024;
+/** The most output that a report holds. Escaped as JSON it can grow sixfold, and must still fit in one string. */
+export const MAX_CAPTURED_BYTES = 32 * 1024 * 1024;
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
