@@ -21,6 +21,9 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   cli: ["phase", "composer", "profiler", "vfs", ...READERS],
 };
 
+/** The build replaces these with what they compute, so they may use development dependencies. */
+const RUN_AT_BUILD_TIME = [resolve("packages/profiler/src/html/assets.ts")];
+
 function* problemsOf(name: string): Generator<string> {
   const source = resolve("packages", name, "src");
   const manifest = JSON.parse(readFileSync(join(source, "../package.json"), "utf8"));
@@ -37,6 +40,7 @@ function* problemsOf(name: string): Generator<string> {
     each.endsWith(".ts"),
   )) {
     const path = join(source, file);
+    if (RUN_AT_BUILD_TIME.includes(path)) continue;
     for (const { fileName: specifier } of ts.preProcessFile(readFileSync(path, "utf8"), true, true)
       .importedFiles) {
       const where = relative(".", path);

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { build } from "tsup";
 import { fixturePath } from "../../../fixtures/paths.ts";
+import { licenceNotices } from "../../../scripts/licences.ts";
 
 /** Between them, these run the code that most commands need. */
 const TYPICAL_COMMANDS = [
@@ -40,17 +41,7 @@ function writeLicences(): void {
   const metafile = "dist/bundle/metafile-cjs.json";
   const inputs = Object.keys(JSON.parse(readFileSync(metafile, "utf8")).inputs);
   rmSync(metafile);
-  const packages = new Set(
-    inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
-  );
-  const notices = [...packages].sort().map((folder) => {
-    const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-    const texts = readdirSync(folder).filter((file) => /^licen[cs]e/i.test(file));
-    return [
-      `${name} ${version} (${license})`,
-      ...texts.map((file) => readFileSync(join(folder, file), "utf8").trim()),
-    ].join("\n\n");
-  });
+  const notices = licenceNotices(inputs, ".");
   writeFileSync("dist/THIRD-PARTY-LICENCES.txt", `${notices.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);
 }
 

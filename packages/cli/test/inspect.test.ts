@@ -1,6 +1,7 @@
 import { InputError } from "@premain/phase";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { caseCount } from "../../../fixtures/damage.ts";
 import {
   bytesOf,
   cString,
@@ -10,7 +11,7 @@ import {
   uleb,
   withDyldInfo,
 } from "../../macho-parser/test/images.ts";
-import { caseCount, mutations } from "../../macho-parser/test/mutations.ts";
+import { mutations } from "../../macho-parser/test/mutations.ts";
 import { inspect } from "../src/inspect/index.ts";
 
 const ALL = {
