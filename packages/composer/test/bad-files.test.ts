@@ -17,6 +17,10 @@ test.each(Object.entries(DAMAGED))("damage to %s gives a report or a refusal", a
   }
 });
 
+test("a branch to the middle of an instruction is a fault", async () => {
+  expect(await runFixture("trial/greedy", { args: ["misaligned"] })).toMatchObject({ outcome: "faulted" });
+});
+
 const launchCycle = (kind) => runFixture(`trial/cycles/${kind}/main`, { args: ["@loader_path/libA.dylib"] });
 
 test.each(["links", "reexports"])("a cycle of %s ends, in the loader and in dlsym", async (kind) => {

@@ -58,6 +58,12 @@ const resource =
     });
   };
 
+function mainNib(folder) {
+  const app = copied("uikit/Interfaces.app", folder);
+  writeFileSync(join(app, "Info.plist"), "{ CFBundleExecutable = Interfaces; NSMainNibFile = MainWindow; }");
+  return damaging(app, join(app, "en.lproj/MainWindow.nib"));
+}
+
 const plistAs = (format) => (bytes) => writePlist(parsePlist(bytes), format);
 
 const ipa = (style) => (folder) => {
@@ -96,7 +102,7 @@ export const DAMAGED = {
   "a storyboard's Info.plist": resource(`${STORYBOARD}/Info.plist`),
   "a controller's nib": resource(`${STORYBOARD}/Home.nib`),
   "a view's nib": resource(`${STORYBOARD}/home-view.nib`),
-  "a keyed-archive nib": resource("PanelController~iphone.nib/objects-13.0+.nib"),
+  "a keyed-archive nib": mainNib,
   "an .ipa": ipa({}),
   "a zip64 .ipa": ipa({ zip64: true, stored: true }),
 };
