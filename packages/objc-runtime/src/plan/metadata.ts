@@ -1,4 +1,10 @@
-import { type ObjcCategory, type ObjcClass, type ObjcMetadata, readObjc } from "@premain/macho-parser";
+import {
+  type MachO,
+  type ObjcCategory,
+  type ObjcClass,
+  type ObjcMetadata,
+  readObjc,
+} from "@premain/macho-parser";
 import { openImage } from "@premain/macho-parser/phase";
 import {
   ABSOLUTE,
@@ -25,6 +31,9 @@ export interface ClassTarget {
 const CLASS_SYMBOL_PREFIX = "_OBJC_CLASS_$_";
 const SWIFT_STABLE_ABI = 7;
 
+/** By record offset. They are the same in every program that links the file, and slow to decode. */
+const methodNamesByFile = new WeakMap<MachO, Map<number, string[]>>();
+
 /** The Objective-C metadata of all the process's images, read through the fixup plans as each is needed. */
 export class ProcessMetadata {
   readonly images: readonly PlannedImage[];
@@ -49,6 +58,15 @@ export class ProcessMetadata {
       this.#read.set(image, file && readObjc(file, pointers));
     }
     return this.#read.get(image);
+  }
+
+  /** The signed names of a class's or a category's methods. */
+  methodNames(image: number, record: ClassRecord | CategoryRecord): readonly string[] {
+    const file = openImage(this.#context.files, this.images[image]);
+    const known = (file && methodNamesByFile.get(file)) ?? new Map<number, string[]>();
+    const names = known.get(record.offset) ?? signedMethods(record).map(({ name }) => name);
+    if (file) methodNamesByFile.set(file, known.set(record.offset, names));
+    return names;
   }
 
   /** Follows a pointer that is stored in `image`. Gives nothing for null, which a missing weak import is too. */

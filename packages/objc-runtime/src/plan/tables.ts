@@ -1,13 +1,7 @@
 import type { ImageObjc, MethodOutline, PlannedLoad } from "@premain/phase";
 import { joinNames } from "../name-table.ts";
 import { displayName, loadMethod } from "../names.ts";
-import {
-  type CategoryRecord,
-  type ClassRecord,
-  type Metadata,
-  type ProcessMetadata,
-  signedMethods,
-} from "./metadata.ts";
+import type { CategoryRecord, ClassRecord, Metadata, ProcessMetadata } from "./metadata.ts";
 
 const offsetsOf = (records: readonly { readonly offset: number }[]): Uint32Array =>
   new Uint32Array(records.map(({ offset }) => offset));
@@ -86,17 +80,15 @@ function categoryLoads(process: ProcessMetadata, image: number, metadata: Metada
 }
 
 export function outlineImage(process: ProcessMetadata, image: number, metadata: Metadata): MethodOutline[] {
-  const methodsOf = (record: ClassRecord | CategoryRecord): string[] =>
-    signedMethods(record).map(({ name }) => name);
   return [
     ...metadata.classes().map((record) => ({
       className: record.name,
       superclass: process.classAt(image, record.superclass)?.storedName,
-      methods: methodsOf(record),
+      methods: process.methodNames(image, record),
     })),
     ...metadata.categories().flatMap((category) => {
       const cls = process.classAt(image, category.target);
-      return cls ? { className: cls.storedName, methods: methodsOf(category) } : [];
+      return cls ? { className: cls.storedName, methods: process.methodNames(image, category) } : [];
     }),
   ];
 }
