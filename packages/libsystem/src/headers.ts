@@ -41,6 +41,7 @@ import { memoryHeader } from "./string/memory.ts";
 import { libgenHeader } from "./string/paths.ts";
 import { stringHeader } from "./string/string.ts";
 import { wideStringHeader } from "./string/wide.ts";
+import { archHeader } from "./system/architectures.ts";
 import { ipcHeader } from "./system/ipc.ts";
 import { kqueueHeader } from "./system/kqueue.ts";
 import { libprocHeader } from "./system/libproc.ts";
@@ -79,6 +80,7 @@ function onDemand(build: () => Exports): Exports {
 
 /** Small programs need none of these, and building them takes milliseconds. */
 const RARER = [
+  archHeader,
   atomicsHeader,
   commonCryptor,
   commonDigests,
