@@ -90,3 +90,7 @@ test("a flow layout spreads items across each line, and only those on screen get
     [59, 469].flatMap((y) => [0, 393 - 150].map((x) => [x, y, 150, 400])),
   );
 });
+
+test("swizzling a table's delegate setter leaves other scroll views alone", async () => {
+  expect(linesOf(await launch(CODE, "TrackedTable"))).toEqual(["kept 1", "tracked UITableView", "kept 1"]);
+});

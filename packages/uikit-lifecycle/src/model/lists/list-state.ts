@@ -136,6 +136,11 @@ function* indexPaths(guest: Guest, positions: readonly Position[]): GuestTask<Ad
 export function listMethods(noun: "Row" | "Item"): Methods {
   return {
     "-reloadData": method([], none, reload),
+    // As on a device, a list has its own setter, so swizzling it leaves other scroll views alone.
+    "-setDelegate:": method([id], none, (guest, self, delegate) => {
+      const owner = noun === "Row" ? "UITableView" : "UICollectionView";
+      return objcRuntime(guest).sendSuper(self, owner, "setDelegate:", [id], none, delegate);
+    }),
     "-setDataSource:": method([id], none, (guest, self, source) => {
       list.dataSource.set(guest, self, source);
       return reload(guest, self);
