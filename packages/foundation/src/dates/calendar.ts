@@ -52,6 +52,8 @@ const components = properties({
   timeZone: copied,
   leapMonth: flag(),
 });
+/** An `NSCalendarUnit`, read so that a mask with every bit set keeps its low ones. */
+const unitMask = { ...sizeT, read: int.read };
 const calendar = properties({
   timeZone: copied,
   locale: copied,
@@ -156,7 +158,7 @@ function arithmetic(): Methods {
     return (yield* compareAt(guest, self, first, second, unit)) === 0;
   }
   return {
-    "-components:fromDate:": method([int, id], id, function* (guest, self, mask, date) {
+    "-components:fromDate:": method([unitMask, id], id, function* (guest, self, mask, date) {
       return yield* makeComponents(
         guest,
         fieldsAt(guest, self, yield* timeOf(guest, required(date))),
@@ -174,7 +176,7 @@ function arithmetic(): Methods {
       return yield* send(guest, there, "components:fromDate:", -1, date);
     }),
     "-components:fromDate:toDate:options:": method(
-      [int, id, id, sizeT],
+      [unitMask, id, id, sizeT],
       id,
       function* (guest, self, mask, start, end) {
         return yield* makeComponents(

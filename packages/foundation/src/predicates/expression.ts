@@ -6,6 +6,7 @@ import {
   type Methods,
   method,
   sizeT,
+  unmodelled,
 } from "@premain/phase/guest";
 import { makeArray } from "../collections/array-storage.ts";
 import { itemsOf } from "../collections/enumeration.ts";
@@ -73,7 +74,12 @@ function expressionMethods(): Methods {
       [`+expressionFor${name}:`]: method([id], id, (guest, _cls, operand) =>
         makeExpression(guest, ExpressionType[type], operand),
       ),
-      [`-${getter}`]: method([], id, (guest, self) => expression(guest, self).operand),
+      [`-${getter}`]: method([], id, (guest, self) => {
+        const { expressionType, operand } = expression(guest, self);
+        return expressionType === ExpressionType[type]
+          ? operand
+          : unmodelled(`the ${getter} of another kind of expression`);
+      }),
     })),
     "+expressionForEvaluatedObject": method([], id, (guest) =>
       makeExpression(guest, ExpressionType.evaluatedObject),

@@ -42,7 +42,11 @@ import {
 import { derivedString, equalityBy, nsString, stringMethod, textMethod } from "./text-methods.ts";
 
 export function capitalizeWords(text: string): string {
-  return text.toLowerCase().replace(/(?<![\p{L}\p{M}'’])\p{L}/gu, (letter) => letter.toUpperCase());
+  return text.toLowerCase().replace(/(?<![\p{L}\p{M}'’])\p{L}/gu, (letter) => {
+    // The capital of a ligature is more than one letter.
+    const [first, ...rest] = letter.toUpperCase();
+    return first + rest.join("").toLowerCase();
+  });
 }
 
 export function padText(text: string, length: number, padding: string, start: number): string {

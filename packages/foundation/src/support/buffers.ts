@@ -118,4 +118,4 @@ export function untilStopped<T>(
   });
 }
 
-export const cString: CType<Address> = pointerType("*");
+export const cString: CType<Address> = pointerType("r*");

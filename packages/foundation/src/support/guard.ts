@@ -1,15 +1,9 @@
-import {
-  type Address,
-  type Guest,
-  type GuestTask,
-  type HostFunction,
-  id,
-  type Methods,
-} from "@premain/phase/guest";
+import type { Address, Guest, GuestTask, HostFunction, Methods } from "@premain/phase/guest";
 import { raise } from "../runtime/exception.ts";
 import { Failure, stopAtLimit } from "./failure.ts";
 import { isTask } from "./messages.ts";
 import { classNameOf } from "./objects.ts";
+import { withDeclaredSignature } from "./signatures.ts";
 
 function convert(guest: Guest, error: unknown, caller: string): GuestTask<never> {
   if (error instanceof Failure) return raise(guest, error.exceptionName, error.reason(caller));
@@ -49,26 +43,13 @@ export function guarded(
   };
 }
 
-/** A method that ignores its last arguments still declares one for each colon. */
-function withFullSignature(selector: string, implementation: HostFunction): HostFunction {
-  const { parameters, body } = implementation;
-  const missing = selector.split(":").length + 1 - parameters.length;
-  if (missing <= 0) return implementation;
-  return {
-    ...implementation,
-    parameters: [...parameters, ...Array(missing).fill(id)],
-    body: (guest, ...args) => body(guest, ...args.slice(0, parameters.length)),
-  };
-}
-
 export function guardMethods(className: string, methods: Methods): Methods {
-  const entries = Object.entries(methods).map(([name, implementation]) => [
-    name,
-    guarded(withFullSignature(name, implementation), (guest, self) => {
+  const table: Record<string, HostFunction> = {};
+  for (const [name, implementation] of Object.entries(methods))
+    table[name] = guarded(withDeclaredSignature(name, implementation), (guest, self) => {
       // Apple's concrete classes override nearly everything, so they are the ones that its reasons name.
       const concrete = name.startsWith("-") ? classNameOf(guest, self) : "";
       return `${name[0]}[${concrete.startsWith("__NS") ? concrete : className} ${name.slice(1)}]`;
-    }),
-  ]);
-  return Object.fromEntries(entries);
+    });
+  return table;
 }

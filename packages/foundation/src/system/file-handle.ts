@@ -137,6 +137,9 @@ const RETURNING_ERRORS: Readonly<Record<string, string>> = {
   "-closeAndReturnError:": "-closeFile",
 };
 
+/** A `BOOL` that is carried as a number. */
+const BOOL = { ...uint8, encoding: "B" };
+
 function handleMethods(): Methods {
   const older = raisingMethods();
   const newer = tableOf(Object.entries(RETURNING_ERRORS), ([name, olderName]) => {
@@ -153,7 +156,7 @@ function handleMethods(): Methods {
           .split(":")
           .slice(1)
           .map(() => ptr),
-        givesData ? id : uint8,
+        givesData ? id : BOOL,
         (guest, self, ...words) =>
           failureAsError(
             guest,
