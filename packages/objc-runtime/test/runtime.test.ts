@@ -25,10 +25,10 @@ test("an uncaught exception reaches the handler and aborts", async () => {
   expect(report).toMatchObject({ outcome: "aborted", exitCode: 134, stdout: "uncaught Disaster\n" });
 });
 
-test("allocating a class that Swift must lay out stops at Swift's runtime", async () => {
-  const { outcome, stop } = await runFixture("objc/swift/repaired/main", { args: ["allocate"] });
-  expect(outcome).toBe("unmodelled");
-  expect(stop.message).toContain("swift_updateClassMetadata2");
+test("allocating a class that Swift must lay out has Swift's runtime do so", async () => {
+  // It exits with the size of an instance: an isa, and a property of 24 bytes.
+  const report = await runFixture("objc/swift/repaired/main", { args: ["allocate"] });
+  expect(report).toMatchObject({ outcome: "exited", exitCode: 32 });
 });
 
 describe("a system class with no model", () => {

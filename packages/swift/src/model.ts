@@ -1,5 +1,16 @@
-import { type Address, type Guest, hostFunction, type LibraryModel, ptr, sizeT } from "@premain/phase/guest";
+import {
+  type Address,
+  type Exports,
+  type Guest,
+  hostFunction,
+  type LibraryModel,
+  ptr,
+  sizeT,
+} from "@premain/phase/guest";
 import { pair } from "./abi/convention.ts";
+import { continuationFunctions, continuationTypes } from "./concurrency/continuations.ts";
+import { executorFunctions, executorTypes } from "./concurrency/executors.ts";
+import { taskFunctions, taskTypes } from "./concurrency/tasks.ts";
 import { accessorFunctions } from "./metadata/accessors.ts";
 import { classFunctions } from "./metadata/classes.ts";
 import { respond } from "./metadata/completion.ts";
@@ -15,6 +26,7 @@ import { dataFunctions, dataTypes } from "./overlays/data.ts";
 import { dispatchFunctions, dispatchTypes } from "./overlays/dispatch.ts";
 import { foundationWrappers } from "./overlays/foundation.ts";
 import { loggingFunctions, loggingTypes } from "./overlays/logging.ts";
+import { objcFunctions, objcTypes } from "./overlays/objective-c.ts";
 import { optionSetFunctions } from "./overlays/resilient.ts";
 import { encodingType, stringOverlayFunctions } from "./overlays/strings.ts";
 import { uikitFunctions } from "./overlays/uikit.ts";
@@ -35,6 +47,7 @@ import { hasherFunctions } from "./stdlib/hasher.ts";
 import { numberTypes } from "./stdlib/numbers.ts";
 import { printingFunctions } from "./stdlib/printing.ts";
 import { processFunctions } from "./stdlib/process.ts";
+import { rawValueFunctions } from "./stdlib/raw-values.ts";
 import { stringFunctions, stringTypes } from "./stdlib/string.ts";
 import { stringByteFunctions } from "./stdlib/string-bytes.ts";
 import { mutationFunctions } from "./stdlib/table-mutation.ts";
@@ -49,6 +62,10 @@ const catalogue: readonly SystemType[] = [
   ...dispatchTypes,
   encodingType,
   ...loggingTypes,
+  ...objcTypes,
+  ...executorTypes,
+  ...taskTypes,
+  ...continuationTypes,
   anyHashableType,
   ...foundationWrappers.map(({ type }) => type),
 ];
@@ -67,43 +84,51 @@ function typeSymbol(guest: Guest, symbol: string): Address | undefined {
   return guest.addFunction(symbol, accessor);
 }
 
+const tables: readonly Exports[] = [
+  accessorFunctions,
+  allocationFunctions,
+  anyHashableFunctions,
+  arrayFunctions,
+  bridgingFunctions,
+  builtInSymbols,
+  castFunctions,
+  characterFunctions,
+  classFunctions,
+  conformanceFunctions,
+  continuationFunctions,
+  dataFunctions,
+  dispatchFunctions,
+  errorFunctions,
+  exclusivityFunctions,
+  executorFunctions,
+  hashableFunctions,
+  hasherFunctions,
+  loggingFunctions,
+  mutationFunctions,
+  nominalFunctions,
+  objcFunctions,
+  optionSetFunctions,
+  printingFunctions,
+  processFunctions,
+  rawValueFunctions,
+  referenceFunctions,
+  referenceQueries,
+  stringByteFunctions,
+  stringFunctions,
+  stringOverlayFunctions,
+  tableFunctions,
+  taskFunctions,
+  uikitFunctions,
+  valueLayoutFunctions,
+  weakFunctions,
+  witnessTableFunctions,
+  ...bridgeTables,
+  ...foundationWrappers.map(({ functions }) => functions),
+];
+
 export const model: LibraryModel = {
-  exports: [
-    accessorFunctions,
-    allocationFunctions,
-    anyHashableFunctions,
-    arrayFunctions,
-    bridgingFunctions,
-    builtInSymbols,
-    castFunctions,
-    characterFunctions,
-    classFunctions,
-    conformanceFunctions,
-    dataFunctions,
-    dispatchFunctions,
-    errorFunctions,
-    exclusivityFunctions,
-    hashableFunctions,
-    hasherFunctions,
-    loggingFunctions,
-    mutationFunctions,
-    nominalFunctions,
-    optionSetFunctions,
-    printingFunctions,
-    processFunctions,
-    referenceFunctions,
-    referenceQueries,
-    stringByteFunctions,
-    stringFunctions,
-    stringOverlayFunctions,
-    tableFunctions,
-    uikitFunctions,
-    valueLayoutFunctions,
-    weakFunctions,
-    witnessTableFunctions,
-    ...bridgeTables,
-    ...foundationWrappers.map(({ functions }) => functions),
-  ],
+  // As one table, since every import of the process is looked for here first.
+  exports: [Object.assign({}, ...tables)],
   classes: [rootClass, valueClass, errorClass],
   fallback: typeSymbol,
   attach(guest) {

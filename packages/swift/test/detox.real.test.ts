@@ -1,7 +1,22 @@
-import { double, foundation, id, loader, none, objcRuntime, ptr } from "@premain/phase/guest";
+import {
+  bool,
+  double,
+  foundation,
+  hostFunction,
+  id,
+  loader,
+  long,
+  method,
+  none,
+  objcRuntime,
+  ptr,
+} from "@premain/phase/guest";
 import { expect, test } from "vitest";
 import { realInput } from "../../../scripts/real-inputs.ts";
-import { callSwift } from "../src/abi/convention.ts";
+import { callSwift, callSystem, swiftFunction } from "../src/abi/convention.ts";
+import { proceed } from "../src/concurrency/executors.ts";
+import { asyncFunction } from "../src/concurrency/tasks.ts";
+import { tupleType } from "../src/metadata/structural.ts";
 import { makeString, string } from "../src/stdlib/string-storage.ts";
 import { runAtExit } from "./in-guest.ts";
 import { surveyTypes } from "./survey.ts";
@@ -80,6 +95,69 @@ test("its fatalError gives the file, the line and the interpolated message", asy
   expect(stderr).toContain(
     "Detox/DetoxManager.swift:420: Fatal error: Unknown action type received: nonsense\n",
   );
+});
+
+test("its async code times out, by a second task and a continuation, with an error that bridges", async () => {
+  const loadingView = {
+    name: "LoadingView",
+    superclass: "NSObject",
+    methods: () => ({
+      "-setNavigationDelegate:": method([], none, () => {}),
+      "-isLoading": method([], bool, () => true),
+    }),
+  };
+  let thrown: object | undefined;
+  function* waitForPageLoad(guest) {
+    const { memory, registers, heap, clock } = guest;
+    const objc = objcRuntime(guest);
+    const create = (name) => objc.send(objc.getClass(name), "new", [], id);
+    const [view, handler, start] = [
+      yield* create("LoadingView"),
+      yield* create("Detox.WebViewHandler"),
+      clock.now(),
+    ];
+    const caught = swiftFunction([], none, function* (_, { self }) {
+      const error = yield* callSystem(
+        guest,
+        "$s10Foundation22_convertErrorToNSErrorySo0E0Cs0C0_pF",
+        [id],
+        id,
+        self,
+      );
+      thrown = {
+        domain: yield* foundation(guest).textOf(yield* objc.send(error, "domain", [], id)),
+        code: yield* objc.send(error, "code", [], long),
+        seconds: Math.round((clock.now() - start) / 1e9),
+      };
+    });
+    const body = hostFunction([], none, () => {
+      const context = heap.allocate(1024);
+      memory.setPointer(context + 8, guest.addFunction("caught", caught));
+      registers.setX(0, ptr, view);
+      registers.setV(0, double, 3);
+      const code = functionNamed(
+        guest,
+        "$s5Detox14WebViewHandlerC15waitForPageLoad_12timeoutAfterySo05WKWebC0C_SdtYaKF",
+      );
+      return proceed(guest, { code, context, self: handler });
+    });
+    const entry = asyncFunction("body", body).bodyTu.create(guest, "body");
+    yield* callSystem(
+      guest,
+      "swift_task_create",
+      [long, ptr, ptr, ptr, ptr],
+      none,
+      0x1000,
+      0,
+      tupleType(guest, []),
+      entry,
+      0,
+    );
+    yield* foundation(guest).mainRunLoop.runUntil(() => thrown !== undefined, start + 10e9);
+  }
+  const { stop } = await runAtExit(detox(), waitForPageLoad, { classes: [loadingView] });
+  expect(stop).toBeUndefined();
+  expect(thrown).toEqual({ domain: "Detox.WebViewHandler.WebViewError", code: 0, seconds: 3 });
 });
 
 test.each([

@@ -2,11 +2,12 @@ import { compose } from "@premain/composer";
 import { exitHandlers, objcRuntime } from "@premain/phase/guest";
 
 /** Launches a program that links Swift, and runs a task in it when it exits. */
-export function runAtExit(path, task, options = {}) {
+export function runAtExit(path, task, { classes, ...options } = {}) {
   const library = {
     name: "driver",
     installNames: ["/usr/lib/swift/libswiftCore.dylib"],
     load: () => ({
+      classes,
       attach: (guest) => exitHandlers(guest).add(() => objcRuntime(guest).withPool(task(guest)), 0),
     }),
   };

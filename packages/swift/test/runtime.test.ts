@@ -30,6 +30,7 @@ test.each([
   ["values", "cast", "aborted", /Could not cast value of type 'Swift.Int' \(0x\w+\) to 'Swift.String'/],
   ["values", "index", "aborted", /Fatal error: Index out of range/],
   ["values", "protocol", "unmodelled", /conforms to Swift.CustomReflectable/],
+  ["tasks", "twice", "aborted", /SWIFT TASK CONTINUATION MISUSE/],
   ["types", "7Combine4JustVySiG", "unmodelled", /the Swift type Combine.Just/],
   ["types", "SaySi", "unmodelled", /the mangled Swift name SaySi/],
   ["types", "S999999999i", "limit", /parts in a mangled Swift name/],
@@ -108,6 +109,15 @@ test("strings have Swift's representations, and values cast, bridge and print as
     "bridged: one|a string too long to be small",
     '["one", "a string too long to be small"] & nil',
     "format: -2 and 2.50",
+  ]);
+});
+
+test("tasks sleep, wait for each other and for continuations, and hop between executors", async () => {
+  const report = await runFixture("swift/tasks");
+  expect(linesOf(report)).toEqual([
+    "value: 40 after 2 s, main thread 0",
+    "actor: 42, 1",
+    "main actor: main thread 1, 1",
   ]);
 });
 

@@ -16,8 +16,8 @@ import {
   uint64,
 } from "@premain/phase/guest";
 
-const SELF = 20;
-const RESULT = 8;
+export const SELF_REGISTER = 20;
+const RESULT_REGISTER = 8;
 
 export interface Context {
   readonly self: Address;
@@ -37,7 +37,11 @@ export function swiftFunction<const P extends CTypes, R>(
   body: (guest: Guest, context: Context, ...args: Arguments<P>) => NoInfer<R> | GuestTask<NoInfer<R>>,
 ): HostFunction {
   return hostFunction(parameters, returns, (guest, ...args) =>
-    body(guest, { self: guest.registers.x(SELF, ptr), result: guest.registers.x(RESULT, ptr) }, ...args),
+    body(
+      guest,
+      { self: guest.registers.x(SELF_REGISTER, ptr), result: guest.registers.x(RESULT_REGISTER, ptr) },
+      ...args,
+    ),
   );
 }
 
@@ -51,11 +55,11 @@ export function* callSwift<const P extends CTypes, R>(
   ...args: Arguments<P>
 ): GuestTask<R> {
   const { registers } = guest;
-  const saved = registers.x(SELF, uint64);
-  registers.setX(SELF, ptr, self);
-  registers.setX(RESULT, ptr, result);
+  const saved = registers.x(SELF_REGISTER, uint64);
+  registers.setX(SELF_REGISTER, ptr, self);
+  registers.setX(RESULT_REGISTER, ptr, result);
   const value = yield* guest.call(address, parameters, returns, ...args);
-  registers.setX(SELF, uint64, saved);
+  registers.setX(SELF_REGISTER, uint64, saved);
   return value;
 }
 

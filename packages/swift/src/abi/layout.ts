@@ -56,6 +56,10 @@ export function kindOf({ memory }: Guest, type: Type): number {
   return word > LAST_KIND ? Kind.class : word;
 }
 
+export function isMetatype(kind: number): boolean {
+  return kind === Kind.metatype || kind === Kind.existentialMetatype;
+}
+
 export function isSwiftClass({ memory }: Guest, cls: Address): boolean {
   return (memory.u8(cls + ClassField.data) & 3) !== 0;
 }

@@ -33,7 +33,7 @@ import { ROOT_CLASS } from "../objects/root-class.ts";
 import { ANY_STATE, respond, State } from "./completion.ts";
 import { environmentOf, typeNamedAt } from "./lookup.ts";
 import { typeName } from "./names.ts";
-import { typeOfClass, typeOfObject } from "./structural.ts";
+import { apparentType, typeOfClass } from "./structural.ts";
 import { readLayouts } from "./value-layouts.ts";
 import { layOutFields } from "./values.ts";
 
@@ -152,10 +152,10 @@ export const classFunctions: Exports = {
       cls + (vtableOffset(guest, descriptor, method) ?? abort("A Swift class has no such method")),
     ),
   ),
-  swift_getObjectType: hostFunction([ptr], ptr, typeOfObject),
-  swift_getObjCClassFromObject: hostFunction([ptr], ptr, (guest, object) =>
-    classObjectOf(guest, typeOfObject(guest, object)),
-  ),
+  swift_getObjectType: hostFunction([ptr], ptr, apparentType),
+  swift_getObjCClassFromObject: hostFunction([ptr], ptr, function* (guest, object) {
+    return classObjectOf(guest, yield* apparentType(guest, object));
+  }),
   swift_getInitializedObjCClass: hostFunction([ptr], ptr, function* (guest, cls) {
     yield* objcRuntime(guest).send(cls, "self", [], ptr);
     return cls;

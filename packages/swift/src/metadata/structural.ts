@@ -1,7 +1,7 @@
 // Types that no declaration names: tuples, functions, metatypes, and the wrappers of Objective-C classes.
-import { type Address, type Guest, guestState, objcRuntime } from "@premain/phase/guest";
+import { type Address, type Guest, type GuestTask, guestState, objcRuntime, ptr } from "@premain/phase/guest";
 import { entries, readWords } from "../abi/convention.ts";
-import { INNER_TYPE, isSwiftClass, Kind, type Type } from "../abi/layout.ts";
+import { INNER_TYPE, isSwiftClass, Kind, kindOf, type Type } from "../abi/layout.ts";
 import { FunctionFlag } from "../abi/type-syntax.ts";
 import { isNative } from "../objects/references.ts";
 import { whenLaidOut } from "./completion.ts";
@@ -118,4 +118,11 @@ export function typeOfObject(guest: Guest, object: Address): Type {
   let cls = actual;
   while (cls !== 0 && !isSwiftClass(guest, cls)) cls = objc.superclassOf(cls);
   return cls || typeOfClass(guest, actual);
+}
+
+/** `type(of:)`. An Objective-C object is asked, since it may hide the subclass that observes it. */
+export function* apparentType(guest: Guest, object: Address): GuestTask<Type> {
+  const type = typeOfObject(guest, object);
+  if (kindOf(guest, type) !== Kind.objcClassWrapper || isClassObject(guest, object)) return type;
+  return typeOfClass(guest, yield* objcRuntime(guest).send(object, "class", [], ptr));
 }

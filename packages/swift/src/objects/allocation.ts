@@ -52,7 +52,7 @@ function deallocateObject(guest: Guest, object: Address): void {
   releaseUnowned(guest, object);
 }
 
-function* deallocateInstance(guest: Guest, object: Address): GuestTask {
+export function* deallocateInstance(guest: Guest, object: Address): GuestTask {
   const count = strongCount(guest, object);
   if (count > 1) {
     const name = objcRuntime(guest).className(guest.memory.pointer(object));

@@ -8,6 +8,7 @@ import {
   type Guest,
   type GuestTask,
   hostFunction,
+  hostSymbol,
   none,
   objcRuntime,
   ptr,
@@ -209,6 +210,8 @@ export const referenceQueries: Exports = {
     bool,
     (guest, context) => context !== 0 && !isUnique(guest, context),
   ),
+  // An absolute symbol, which is the counts of an object that the compiler has put in read-only memory.
+  _swiftImmortalRefCount: hostSymbol(() => IMMORTAL * 2 ** 32),
   swift_retainCount: hostFunction([ptr], sizeT, strongCount),
   swift_isDeallocating: hostFunction(
     [reference],

@@ -29,15 +29,7 @@ import { reference, release } from "../objects/references.ts";
 import { bridgeAll } from "../runtime/bridging.ts";
 import { countOf } from "../stdlib/array-storage.ts";
 import { stringType } from "../stdlib/string.ts";
-import {
-  makeString,
-  NIL_STRING,
-  type StringBits,
-  string,
-  takeText,
-  textAt,
-  textOf,
-} from "../stdlib/string-storage.ts";
+import { makeString, NIL_STRING, type StringBits, string, textAt, textOf } from "../stdlib/string-storage.ts";
 import { bytesOfData, data, makeData, NIL_DATA } from "./data.ts";
 import { constant, wordType } from "./resilient.ts";
 import { givesTexts } from "./wrappers.ts";
@@ -299,7 +291,4 @@ export const stringOverlayFunctions: Exports = {
       return objc.retain(predicate);
     },
   ),
-  $s10ObjectiveC8SelectorVyACSScfC: hostFunction([string], ptr, function* (guest, name) {
-    return objcRuntime(guest).selector(yield* takeText(guest, name));
-  }),
 };

@@ -32,6 +32,11 @@ const ALWAYS: readonly (readonly [RegExp, RegExp])[] = [
 const CONDITIONAL = /^(Equatable|Hashable|Encodable|Decodable)$/;
 const OF_NSOBJECT = /^(Equatable|Hashable|CVarArg|CustomStringConvertible|CustomDebugStringConvertible)$/;
 
+const OF_OPTIONAL =
+  /^(CustomDebugStringConvertible|CustomReflectable|ExpressibleByNilLiteral|_ObjectiveCBridgeable)$/;
+/** Apple's Objective-C classes conform to none of these. */
+const OF_NO_CLASS = /^(Encodable|Decodable|RawRepresentable|CaseIterable|Foundation\.LocalizedError)$/;
+
 export function inheritsFrom(guest: Guest, type: Type, className: string): boolean {
   const cls = objcRuntime(guest).getClass(className);
   return cls !== 0 && lineage(guest, type).some((ancestor) => classObjectOf(guest, ancestor) === cls);
@@ -50,8 +55,10 @@ export function* systemConforms(guest: Guest, type: Type, protocol: Protocol): G
         if (!(yield* conformance(guest, argument, protocol))) return false;
       return true;
     }
+    if (instance.name === "Swift.Optional" && name !== protocol.name) return OF_OPTIONAL.test(name);
     if (instance.model.hashing && /^(Equatable|Hashable)$/.test(name)) return true;
   } else if (OF_NSOBJECT.test(name) && inheritsFrom(guest, type, "NSObject")) return true;
+  if (classObjectOf(guest, type) !== 0 && OF_NO_CLASS.test(name)) return false;
   if (name === "Error") return inheritsFrom(guest, type, "NSError");
   return unmodelled(`whether ${typeName(guest, type, true)} conforms to ${protocol.name}`);
 }

@@ -19,7 +19,15 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { callSwift, swiftFunction, withScratch } from "../abi/convention.ts";
-import { classObjectOf, descriptorOf, isClassType, Kind, kindOf, type Type } from "../abi/layout.ts";
+import {
+  classObjectOf,
+  descriptorOf,
+  isClassType,
+  isMetatype,
+  Kind,
+  kindOf,
+  type Type,
+} from "../abi/layout.ts";
 import { isSubtype } from "../metadata/classes.ts";
 import {
   anyType,
@@ -117,8 +125,7 @@ export function* bridgeIfBridgeable(guest: Guest, subject: TypedValue): GuestTas
   const kind = kindOf(guest, type);
   if (isClassType(guest, type)) return retain(guest, guest.memory.pointer(value));
   if (existentialOf(guest, type)) return retain(guest, yield* asNSError(guest, guest.memory.pointer(value)));
-  if (kind === Kind.metatype || kind === Kind.existentialMetatype)
-    return classObjectOf(guest, guest.memory.pointer(value));
+  if (isMetatype(kind)) return classObjectOf(guest, guest.memory.pointer(value));
   const system = systemInstance(guest, type);
   if (system) return system.model.bridge ? yield* system.model.bridge.toObject(guest, value, type) : 0;
   if (descriptorOf(guest, type) === 0) return 0;

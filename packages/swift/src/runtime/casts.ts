@@ -9,7 +9,6 @@ import {
   type HostFunction,
   hostFunction,
   id,
-  immediately,
   objcRuntime,
   ptr,
   sizeT,
@@ -18,11 +17,12 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { hex, readWords, writeWords } from "../abi/convention.ts";
-import { isClassType, Kind, kindOf, type Type } from "../abi/layout.ts";
+import { isClassType, isMetatype, Kind, kindOf, type Type } from "../abi/layout.ts";
 import { isSubtype } from "../metadata/classes.ts";
 import { type Existential, existentialOf, fillContainer, type TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
 import {
+  apparentType,
   innerType,
   isClassObject,
   metatype,
@@ -132,9 +132,8 @@ function* castDirectly(guest: Guest, to: Address, target: Type, source: TypedVal
   }
   const existential = existentialOf(guest, target);
   if (existential) return yield* toExistential(guest, to, existential, source);
-  if (into === Kind.metatype || into === Kind.existentialMetatype) {
-    if (from === Kind.metatype || from === Kind.existentialMetatype)
-      return yield* toMetatype(guest, to, target, guest.memory.pointer(value));
+  if (isMetatype(into)) {
+    if (isMetatype(from)) return yield* toMetatype(guest, to, target, guest.memory.pointer(value));
     const isType = isClassType(guest, type) && isClassObject(guest, guest.memory.pointer(value));
     return isType && (yield* toMetatype(guest, to, target, typeOfClass(guest, guest.memory.pointer(value))));
   }
@@ -239,13 +238,12 @@ function protocolCast(isForced: boolean): HostFunction {
 /** `type(of:)`. */
 function* dynamicType(guest: Guest, value: Address, type: Type, opens: number): GuestTask<Type> {
   const kind = kindOf(guest, type);
-  if (kind === Kind.metatype || kind === Kind.existentialMetatype)
-    return metatype(guest, guest.memory.pointer(value));
-  if (kind === Kind.existential && !(opens & 1)) return type;
+  if (isMetatype(kind)) return metatype(guest, guest.memory.pointer(value));
+  if (kind === Kind.class || kind === Kind.objcClassWrapper)
+    return yield* apparentType(guest, guest.memory.pointer(value));
+  if (kind !== Kind.existential || !(opens & 1)) return type;
   return yield* withContents(guest, { type, value }, (contents) =>
-    contents.type === type || isClassType(guest, contents.type)
-      ? immediately(() => contents.type)
-      : dynamicType(guest, contents.value, contents.type, opens),
+    dynamicType(guest, contents.value, contents.type, opens),
   );
 }
 

@@ -120,7 +120,12 @@ export const arrayType: SystemType = {
   },
 };
 
-export const arrayTypes: readonly SystemType[] = [arrayType, contiguousArrayType, arrayStorageClass];
+export const arrayTypes: readonly SystemType[] = [
+  arrayType,
+  contiguousArrayType,
+  arrayStorageClass,
+  { mangled: "s20__StaticArrayStorageC" },
+];
 
 /** Makes the array at `value` the only owner of storage with room for `capacity`. */
 function* makeUnique(guest: Guest, value: Address, element: Type, capacity: number): GuestTask<Address> {

@@ -56,7 +56,7 @@ export const basicTypes: readonly SystemType[] = [
   { mangled: "s6HasherV", values: () => plainBytes(HASHER_SIZE, 8) },
   { mangled: "s10ArraySliceV", parameters: 1, values: (guest) => strongReference(guest, 4) },
   { mangled: "s5NeverO", kind: Kind.enum, values: () => plainBytes(0) },
-  ...pointers("SV Sv SO s13OpaquePointerV 10ObjectiveC8SelectorV", 0),
+  ...pointers("SV Sv SO s13OpaquePointerV", 0),
   ...pointers("SP Sp SA", 1),
   ...["SW", "Sw"].map((mangled) => ({ mangled, values: () => plainBytes(16, 8) })),
   ...["SR", "Sr"].map((mangled) => ({ mangled, parameters: 1, values: () => plainBytes(16, 8) })),

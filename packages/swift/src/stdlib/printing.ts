@@ -15,7 +15,7 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { named, swiftFunction, withScratch } from "../abi/convention.ts";
-import { Kind, kindOf, type Type } from "../abi/layout.ts";
+import { isMetatype, kindOf, type Type } from "../abi/layout.ts";
 import { anyType, type TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
 import { systemInstance } from "../metadata/system-types.ts";
@@ -56,8 +56,7 @@ function* describeConcrete(guest: Guest, subject: TypedValue, debug: boolean): G
   if (inheritsFrom(guest, type, "NSObject"))
     return yield* foundation(guest).describe(guest.memory.pointer(value));
   const kind = kindOf(guest, type);
-  if (kind === Kind.metatype || kind === Kind.existentialMetatype)
-    return typeName(guest, guest.memory.pointer(value), debug);
+  if (isMetatype(kind)) return typeName(guest, guest.memory.pointer(value), debug);
   return yield* describeByReflection(guest, subject, debug);
 }
 

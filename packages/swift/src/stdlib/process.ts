@@ -21,7 +21,7 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { callSystem } from "../abi/convention.ts";
+import { callSystem, named } from "../abi/convention.ts";
 import { typeName } from "../metadata/names.ts";
 import { systemType } from "../metadata/system-types.ts";
 import { withError } from "../runtime/errors.ts";
@@ -91,6 +91,15 @@ export const processFunctions: Exports = {
       const place = `${staticText(guest, file, fileCount, fileFlags)}:${line}`;
       fatalError(guest, textOf(guest, message), `${place}: ${staticText(guest, start, count, flags)}`);
     },
+  ),
+  ...named(
+    "$ss17_assertionFailure__4file4line5flagss5NeverOs12StaticStringV_A2HSus6UInt32VtF $ss18_fatalErrorMessage__4file4line5flagss5NeverOs12StaticStringV_A2HSus6UInt32VtF",
+    hostFunction([...STATIC_STRING, ...STATIC_STRING, ...STATIC_STRING, sizeT], none, (guest, ...words) => {
+      const [prefix, message, file] = [0, 3, 6].map((at) =>
+        staticText(guest, words[at], words[at + 1], words[at + 2]),
+      );
+      fatalError(guest, message, `${file}:${words[9]}: ${prefix}`);
+    }),
   ),
   _swift_stdlib_reportUnimplementedInitializer: hostFunction(
     [ptr, uint, ptr, uint],
