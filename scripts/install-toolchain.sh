@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-debian=(clang-19 lld-19 llvm-19 libc++-19-dev libc++abi-19-dev libblocksruntime-dev libgnustep-base-dev qemu-user bzip2 chromium)
+debian=(clang-19 lld-19 llvm-19 libc++-19-dev libc++abi-19-dev libblocksruntime-dev libgnustep-base-dev qemu-user bzip2 unzip chromium)
 if ! dpkg -s "${debian[@]}" >/dev/null 2>&1; then
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
   $sudo apt-get update -qq

@@ -1,4 +1,4 @@
-// Generates the JSON Schemas in docs/schemas from the types. Run it after changing one: tsx scripts/schemas.ts
+// Generates the JSON Schemas in docs/schemas from the types. Run `pnpm generate` after changing one.
 import { execSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";

@@ -42,7 +42,7 @@ function writeLicences(): void {
   const inputs = Object.keys(JSON.parse(readFileSync(metafile, "utf8")).inputs);
   rmSync(metafile);
   const notices = licenceNotices(inputs, ".");
-  writeFileSync("dist/THIRD-PARTY-LICENCES.txt", `${notices.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);
+  writeFileSync("dist/THIRD-PARTY-NOTICES.txt", `${notices.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);
 }
 
 async function saveBytecode(): Promise<void> {
