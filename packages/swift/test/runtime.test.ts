@@ -33,8 +33,9 @@ test.each([
   ["tasks", "twice", "aborted", /SWIFT TASK CONTINUATION MISUSE/],
   ["types", "7Combine4JustVySiG", "unmodelled", /the Swift type Combine.Just/],
   ["types", "SaySi", "unmodelled", /the mangled Swift name SaySi/],
+  ["types", `Si${"Sg".repeat(200)}`, "limit", /levels of nesting/],
   ["types", "S999999999i", "limit", /parts in a mangled Swift name/],
-])("%s with %s ends as %s", async (fixture, argument, outcome, message) => {
+])("%s, case %#, stops with its reason", async (fixture, argument, outcome, message) => {
   const report = await runFixture(`swift/${fixture}`, { args: [argument], pipeline: "dyld2" });
   expect(report.outcome).toBe(outcome);
   expect(report.stop.message).toMatch(message);

@@ -17,7 +17,8 @@ import { completed } from "../src/metadata/completion.ts";
 import { readSinglePayloadCase, TagLayout } from "../src/metadata/enum-tags.ts";
 import { environmentOf, NO_PARAMETERS, resolveType, typeNamedAt } from "../src/metadata/lookup.ts";
 import { qualifiedName, typeName } from "../src/metadata/names.ts";
-import { inhabitantsOf, layOutFields, layoutOf } from "../src/metadata/values.ts";
+import { layOutFields, layoutOf } from "../src/metadata/type-layout.ts";
+import { inhabitantsOf } from "../src/metadata/values.ts";
 import { conformingAncestor, readConformance } from "../src/protocols/conformance-records.ts";
 import { conformance } from "../src/protocols/conformances.ts";
 

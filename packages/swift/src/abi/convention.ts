@@ -6,6 +6,8 @@ import {
   type CTypes,
   type Guest,
   type GuestTask,
+  type GuestThread,
+  guestState,
   type HostFunction,
   hostFunction,
   loader,
@@ -101,6 +103,20 @@ export function hex(address: Address): string {
 export function limited(count: number, most: number, what: string): number {
   if (count > most) throw new ProcessEnd({ outcome: "limit", message: `more than ${most} ${what}` });
   return count;
+}
+
+const depths = guestState(() => new WeakMap<GuestThread, number>());
+
+/** One level of a walk whose depth the guest decides, which would otherwise overflow the host's stack. */
+export function* nested<T>(guest: Guest, task: GuestTask<T>): GuestTask<T> {
+  const thread = guest.threads.current;
+  const depth = depths(guest).get(thread) ?? 0;
+  depths(guest).set(thread, limited(depth + 1, 128, "levels of nesting in a Swift type or value"));
+  try {
+    return yield* task;
+  } finally {
+    depths(guest).set(thread, depth);
+  }
 }
 
 /** The addresses of an array's entries. */

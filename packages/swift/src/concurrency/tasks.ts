@@ -20,8 +20,9 @@ import { limited, pair, swiftFunction, writeWords } from "../abi/convention.ts";
 import { relative } from "../abi/descriptors.ts";
 import type { Type } from "../abi/layout.ts";
 import { type SystemType, systemType } from "../metadata/system-types.ts";
+import { layoutOf } from "../metadata/type-layout.ts";
 import { plainBytes, strongReference } from "../metadata/value-models.ts";
-import { copyValue, destroyValue, layoutOf } from "../metadata/values.ts";
+import { copyValue, destroyValue } from "../metadata/values.ts";
 import { allocateObject } from "../objects/allocation.ts";
 import { release, retain } from "../objects/references.ts";
 import {

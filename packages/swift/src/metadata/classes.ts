@@ -34,8 +34,8 @@ import { ANY_STATE, respond, State } from "./completion.ts";
 import { environmentOf, typeNamedAt } from "./lookup.ts";
 import { typeName } from "./names.ts";
 import { apparentType, typeOfClass } from "./structural.ts";
+import { layOutFields } from "./type-layout.ts";
 import { readLayouts } from "./value-layouts.ts";
-import { layOutFields } from "./values.ts";
 
 const HAS_STATIC_VTABLE = 0x100;
 

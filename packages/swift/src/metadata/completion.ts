@@ -1,7 +1,7 @@
 // Types may refer to each other in cycles, so metadata is first allocated, and completed when what it needs is ready.
 import { abort, type Guest, type GuestTask, type GuestThread, guestState } from "@premain/phase/guest";
 import type { Type } from "../abi/layout.ts";
-import { hasLayout } from "./values.ts";
+import { hasLayout } from "./type-layout.ts";
 
 /** A lower state is further along. */
 export const State = { complete: 0, layoutComplete: 0x3f, abstract: 0xff } as const;
@@ -15,6 +15,7 @@ type Completion = () => GuestTask<boolean>;
 const work = guestState(() => ({
   incomplete: new Map<Type, Completion>(),
   running: new Set<Type>(),
+  stalled: new Set<Type>(),
   owner: undefined as GuestThread | undefined,
 }));
 
@@ -37,7 +38,7 @@ export function completeLater(guest: Guest, type: Type, completion: Completion):
   work(guest).incomplete.set(type, completion);
 }
 
-export function stateOf(guest: Guest, type: Type): number {
+function stateOf(guest: Guest, type: Type): number {
   if (!work(guest).incomplete.has(type)) return State.complete;
   return hasLayout(guest, type) ? State.layoutComplete : State.abstract;
 }
@@ -53,15 +54,13 @@ function* advance(guest: Guest, type: Type): GuestTask<boolean> {
     if (yield* completion()) incomplete.delete(type);
   } catch (error) {
     // A profile goes on after a stop. Only those who ask for this type should meet it again.
-    stalled(guest).add(type);
+    work(guest).stalled.add(type);
     throw error;
   } finally {
     running.delete(type);
   }
   return stateOf(guest, type) !== before;
 }
-
-const stalled = guestState(() => new Set<Type>());
 
 function* advanceAll(guest: Guest, first: Type): GuestTask {
   const { incomplete, running } = work(guest);
@@ -70,7 +69,7 @@ function* advanceAll(guest: Guest, first: Type): GuestTask {
   for (let progress = running.size === 0; progress; ) {
     progress = false;
     for (const type of incomplete.keys())
-      if (!stalled(guest).has(type) && (yield* advance(guest, type))) progress = true;
+      if (!work(guest).stalled.has(type) && (yield* advance(guest, type))) progress = true;
   }
 }
 

@@ -6,17 +6,9 @@ import { release } from "../objects/references.ts";
 import { isClassBound, type Protocol } from "../protocols/protocols.ts";
 import { innerType, unique, uniqueByWords } from "./structural.ts";
 import { createMetadata, setValues } from "./system-types.ts";
+import { BUFFER_SIZE, isInline, layoutOf } from "./type-layout.ts";
 import { plainPointer, pointerInhabitants, strongReference } from "./value-models.ts";
-import {
-  BUFFER_SIZE,
-  copyBuffer,
-  copyValue,
-  destroyValue,
-  isInline,
-  layoutOf,
-  projectBuffer,
-  type ValueModel,
-} from "./values.ts";
+import { copyBuffer, copyValue, destroyValue, projectBuffer, type ValueModel } from "./values.ts";
 
 export interface Existential {
   readonly protocols: readonly Protocol[];

@@ -11,7 +11,7 @@ import {
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
-import { pair, readWords, withScratch, writeWords } from "../abi/convention.ts";
+import { nested, pair, readWords, withScratch, writeWords } from "../abi/convention.ts";
 import { demangleAt } from "../abi/demangle.ts";
 import {
   argumentsOffset,
@@ -131,8 +131,23 @@ function nominalType(guest: Guest, declaration: Declaration, args: readonly Type
 }
 
 /** The type may not be complete yet. */
-export function* resolveType(guest: Guest, syntax: TypeSyntax, environment: Environment): GuestTask<Type> {
-  const resolve = (part: TypeSyntax): GuestTask<Type> => resolveType(guest, part, environment);
+export function resolveType(guest: Guest, syntax: TypeSyntax, environment: Environment): GuestTask<Type> {
+  // A short name can mention one part very many times.
+  const known = new Map<TypeSyntax, Type>();
+  function* resolve(part: TypeSyntax): GuestTask<Type> {
+    const type = known.get(part) ?? (yield* nested(guest, assemble(guest, part, environment, resolve)));
+    known.set(part, type);
+    return type;
+  }
+  return resolve(syntax);
+}
+
+function* assemble(
+  guest: Guest,
+  syntax: TypeSyntax,
+  environment: Environment,
+  resolve: (part: TypeSyntax) => GuestTask<Type>,
+): GuestTask<Type> {
   function* resolveAll(parts: readonly TypeSyntax[]): GuestTask<Type[]> {
     const types: Type[] = [];
     for (const part of parts) types.push(yield* resolve(part));

@@ -46,7 +46,11 @@ const lastPart = (name: string): string => name.slice(name.lastIndexOf(".") + 1)
 
 /** As `_typeName` spells it. */
 export function typeName(guest: Guest, type: Type, qualified: boolean): string {
-  const nameOf = (other: Type): string => typeName(guest, other, qualified);
+  const nameOf = (other: Type): string => {
+    const name = typeName(guest, other, qualified);
+    limited(name.length, 2 ** 16, "characters in the name of a Swift type");
+    return name;
+  };
   const applied = (name: string, args: readonly Type[]): string =>
     (qualified ? name : lastPart(name)) + (args.length > 0 ? `<${args.map(nameOf).join(", ")}>` : "");
   const system = systemInstance(guest, type);

@@ -21,11 +21,11 @@ import {
   layOutFields,
   layoutOf,
   readLayout,
-  setWitness,
   Witness,
   witnessTableOf,
   writeLayout,
-} from "./values.ts";
+} from "./type-layout.ts";
+import { setWitness } from "./values.ts";
 
 const TABLE_IS_MUTABLE = 0x100;
 

@@ -3,12 +3,11 @@ import { type Address, type Guest, immediately } from "@premain/phase/guest";
 import type { Type } from "../abi/layout.ts";
 import { reference, release, retain } from "../objects/references.ts";
 import { type Inhabitants, MOST_INHABITANTS, TagLayout } from "./enum-tags.ts";
+import { layOutFields, layoutOf } from "./type-layout.ts";
 import {
   copyValue,
   destroyValue,
   inhabitantsOf,
-  layOutFields,
-  layoutOf,
   moveValue,
   payloadCase,
   setPayloadCase,

@@ -24,7 +24,8 @@ import {
   Prefix,
   type Type,
 } from "../abi/layout.ts";
-import { copyValue, destroyValue, layoutOf } from "../metadata/values.ts";
+import { layoutOf } from "../metadata/type-layout.ts";
+import { copyValue, destroyValue } from "../metadata/values.ts";
 import {
   beginDeinit,
   initializeObject,

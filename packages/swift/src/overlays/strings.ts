@@ -24,7 +24,7 @@ import { isClassType, type Type } from "../abi/layout.ts";
 import { openContainer, type TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
 import { type SystemType, systemInstance, systemType } from "../metadata/system-types.ts";
-import { layoutOf } from "../metadata/values.ts";
+import { layoutOf } from "../metadata/type-layout.ts";
 import { reference, release } from "../objects/references.ts";
 import { bridgeAll } from "../runtime/bridging.ts";
 import { countOf } from "../stdlib/array-storage.ts";

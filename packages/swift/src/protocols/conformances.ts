@@ -12,7 +12,7 @@ import {
   ptr,
   unmodelled,
 } from "@premain/phase/guest";
-import { named } from "../abi/convention.ts";
+import { named, nested } from "../abi/convention.ts";
 import { type Requirement, RequirementKind, relative } from "../abi/descriptors.ts";
 import { classObjectOf, descriptorOf, isClassType, Kind, kindOf, type Type } from "../abi/layout.ts";
 import { lineage } from "../metadata/classes.ts";
@@ -88,7 +88,7 @@ export function* satisfy(
     if (kind === INVERTED_PROTOCOLS) continue;
     const type = yield* typeNamedAt(guest, subject, environment);
     if (kind === RequirementKind.protocol) {
-      const table = yield* conformance(guest, type, protocolIn(guest, constraint));
+      const table = yield* nested(guest, conformance(guest, type, protocolIn(guest, constraint)));
       if (table === 0) return undefined;
       if (isKey) tables.push(table);
     } else if (kind === RequirementKind.layout) {

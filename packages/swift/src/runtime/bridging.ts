@@ -18,7 +18,7 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { callSwift, swiftFunction, withScratch } from "../abi/convention.ts";
+import { callSwift, nested, swiftFunction, withScratch } from "../abi/convention.ts";
 import {
   classObjectOf,
   descriptorOf,
@@ -39,14 +39,8 @@ import {
 import { typeName } from "../metadata/names.ts";
 import { typeOfObject } from "../metadata/structural.ts";
 import { argumentsOf, systemInstance, systemType } from "../metadata/system-types.ts";
-import {
-  BUFFER_SIZE,
-  destroyValue,
-  layoutOf,
-  moveValue,
-  payloadCase,
-  setPayloadCase,
-} from "../metadata/values.ts";
+import { BUFFER_SIZE, layoutOf } from "../metadata/type-layout.ts";
+import { destroyValue, moveValue, payloadCase, setPayloadCase } from "../metadata/values.ts";
 import { retain } from "../objects/references.ts";
 import { programConformance } from "../protocols/conformances.ts";
 import { systemProtocol } from "../protocols/protocols.ts";
@@ -159,7 +153,8 @@ export function* bridge(guest: Guest, subject: TypedValue): GuestTask<Address> {
 /** The objects are autoreleased. */
 export function* bridgeAll(guest: Guest, subjects: readonly TypedValue[]): GuestTask<Address[]> {
   const objects: Address[] = [];
-  for (const subject of subjects) objects.push(objcRuntime(guest).autorelease(yield* bridge(guest, subject)));
+  for (const subject of subjects)
+    objects.push(objcRuntime(guest).autorelease(yield* nested(guest, bridge(guest, subject))));
   return objects;
 }
 

@@ -31,7 +31,8 @@ import {
   typeOfObject,
 } from "../metadata/structural.ts";
 import { argumentsOf, systemInstance } from "../metadata/system-types.ts";
-import { BUFFER_SIZE, copyValue, destroyValue, payloadCase, setPayloadCase } from "../metadata/values.ts";
+import { BUFFER_SIZE } from "../metadata/type-layout.ts";
+import { copyValue, destroyValue, payloadCase, setPayloadCase } from "../metadata/values.ts";
 import { release, retain } from "../objects/references.ts";
 import { conformance } from "../protocols/conformances.ts";
 import { protocolAt, systemProtocol } from "../protocols/protocols.ts";

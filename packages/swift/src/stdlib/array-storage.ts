@@ -4,7 +4,8 @@ import { entries } from "../abi/convention.ts";
 import type { Type } from "../abi/layout.ts";
 import type { TypedValue } from "../metadata/existentials.ts";
 import { type SystemType, systemInstance, systemType } from "../metadata/system-types.ts";
-import { destroyValue, layoutOf, strideOf } from "../metadata/values.ts";
+import { layoutOf, strideOf } from "../metadata/type-layout.ts";
+import { destroyValue } from "../metadata/values.ts";
 import { allocateObject } from "../objects/allocation.ts";
 import { initializeObject, reference } from "../objects/references.ts";
 

@@ -130,7 +130,6 @@ const boolType: NumberType = {
 };
 
 export const int8Type: NumberType = integer("s4Int8V", 1, true, "Char");
-export const doubleType: NumberType = floating("Sd", double, "Double");
 
 export const numberTypes: readonly NumberType[] = [
   integer("Si", 8, true, "Integer"),
@@ -144,7 +143,7 @@ export const numberTypes: readonly NumberType[] = [
   integer("s6UInt32V", 4, false, "UnsignedInt"),
   integer("s6UInt64V", 8, false, "UnsignedLongLong"),
   floating("Sf", float, "Float"),
-  doubleType,
+  floating("Sd", double, "Double"),
   floating("12CoreGraphics7CGFloatV", double, "Double"),
   boolType,
 ];

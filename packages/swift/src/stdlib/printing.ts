@@ -14,7 +14,7 @@ import {
   uint8,
   unmodelled,
 } from "@premain/phase/guest";
-import { named, swiftFunction, withScratch } from "../abi/convention.ts";
+import { named, nested, swiftFunction, withScratch } from "../abi/convention.ts";
 import { isMetatype, kindOf, type Type } from "../abi/layout.ts";
 import { anyType, type TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
@@ -61,7 +61,7 @@ function* describeConcrete(guest: Guest, subject: TypedValue, debug: boolean): G
 }
 
 export function describe(guest: Guest, subject: TypedValue, debug: boolean): GuestTask<string> {
-  return withContents(guest, subject, (contents) => describeConcrete(guest, contents, debug));
+  return withContents(guest, subject, (contents) => nested(guest, describeConcrete(guest, contents, debug)));
 }
 
 /** As the members of a collection are shown. */

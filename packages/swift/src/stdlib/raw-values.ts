@@ -17,7 +17,8 @@ import { callSwift, named, swiftFunction, withScratch } from "../abi/convention.
 import type { Type } from "../abi/layout.ts";
 import type { TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
-import { destroyValue, layoutOf, moveValue, payloadCase, setPayloadCase } from "../metadata/values.ts";
+import { layoutOf } from "../metadata/type-layout.ts";
+import { destroyValue, moveValue, payloadCase, setPayloadCase } from "../metadata/values.ts";
 import { systemProtocol } from "../protocols/protocols.ts";
 import { associatedTypeNamed } from "../protocols/witness-tables.ts";
 import { type FoundWitness, findWitness } from "../protocols/witnesses.ts";
