@@ -35,6 +35,7 @@ export const STATE = {
   flagsKind: 296,
   fpcr: 300,
   fpsr: 304,
+  dataIndependentTiming: 308,
   exclusiveAddress: 312,
 
   /** Reads of the zero register come from here, and writes to it go to `discard`. */

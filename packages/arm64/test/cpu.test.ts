@@ -192,6 +192,13 @@ describe.each(["interpreted", "translated"])("%s", (tier) => {
     expect([...machine.x.subarray(1, 4)]).toEqual([1013n, 1_000_000_000n, 77n]);
   });
 
+  test("DIT reads back what was set", async () => {
+    // msr dit, #1; mrs x0, dit; msr dit, xzr; mrs x1, dit
+    const machine = await machineWith([0xd503415f, 0xd53b42a0, 0xd51b42bf, 0xd53b42a1, HOST_CALL]);
+    expect(runWarm(machine).reason).toBe("host");
+    expect([machine.x[0], machine.x[1]]).toEqual([1n << 24n, 0n]);
+  });
+
   test("pointer authentication leaves pointers as they are", async () => {
     // pacibsp; pacia x1, x2; ldraa x0, [x1, #8]; xpaci x1; retab
     const machine = await machineWith([

@@ -42,6 +42,11 @@ function zeroBlock(machine: Machine): Effect {
     machine.store(after(place, offset), zeroVector());
 }
 
+/** The bit is only remembered: an instruction counts as one whatever its operands. */
+function setDit(machine: Machine, bit: Value): Effect {
+  machine.store(at(STATE.dataIndependentTiming), bit.to("i32"));
+}
+
 /** One thread runs at a time and memory is always coherent, so ordering and caching need no work. */
 function noEffect(): Effect {}
 
@@ -52,8 +57,8 @@ export const SYSTEM: readonly Encoding[] = [
     machine.store(at(STATE.exclusiveAddress), i64(0)),
   ),
   encoding("1101010100 0 00 011 0011 .... 1.. 11111", noEffect),
-  // MSR DIT and MSR SSBS.
-  encoding("1101010100 0 00 011 0100 000. 010 11111", noEffect),
+  encoding("1101010100 0 00 011 0100 000. 010 11111", (machine) => setDit(machine, machine.field(8))),
+  // MSR SSBS.
   encoding("1101010100 0 00 011 0100 000. 001 11111", noEffect),
   encoding("1101010100 0 01 011 0111 0100 001 .....", zeroBlock),
   // IC IVAU, DC CVAC and CVAU, DC CIVAC.
@@ -67,6 +72,8 @@ export const SYSTEM: readonly Encoding[] = [
   writable("0100 0010 000", (machine, value) =>
     machine.setFlags({ kind: "packed", nzcv: value.to("i32").shr(28) }),
   ),
+  readable("0100 0010 101", () => load("i32", at(STATE.dataIndependentTiming)).shl(24)),
+  writable("0100 0010 101", (machine, value) => setDit(machine, value.bits(24))),
   readable("0100 0100 000", () => load("i32", at(STATE.fpcr))),
   writable("0100 0100 000", (machine, value) => {
     machine.interpretOnly();
