@@ -1,5 +1,5 @@
 import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { InputError } from "@premain/phase";
+import { InputError, plainReason } from "@premain/phase";
 
 /** Writes a named output whole or not at all, so that a failure leaves an earlier file as it was. */
 export function writeWhole(path: string, contents: string | Uint8Array): void {
@@ -23,8 +23,6 @@ export function writeWhole(path: string, contents: string | Uint8Array): void {
       for (const signal of ["SIGINT", "SIGTERM"]) process.off(signal, exitLater);
     }
   } catch (error) {
-    throw new InputError(
-      `Cannot write ${path}: ${(error as Error).message.replace(/^\w+: |, \w+ '.*$/gs, "")}`,
-    );
+    throw new InputError(`Cannot write ${path}: ${plainReason(error)}`);
   }
 }

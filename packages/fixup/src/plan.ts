@@ -4,6 +4,7 @@ import {
   type FixupPlan,
   type ImageFixups,
   listedSymbol,
+  malformedFinding,
   type PlanContext,
   type PlannedImage,
   TargetFlag,
@@ -60,14 +61,7 @@ export function planFixups(context: Context): FixupPlan {
     } catch (error) {
       if (!(error instanceof MalformedImage)) throw error;
       // A lookup can fail in another image's export trie.
-      const { name, path } = images[lastOpened];
-      context.report({
-        code: "malformed",
-        severity: "error",
-        image: name,
-        message: `${path}: ${error.message}`,
-        fix: `Rebuild ${name}.`,
-      });
+      context.report(malformedFinding(images[lastOpened], error.message));
       planned.push(noFixups(index));
     }
   }

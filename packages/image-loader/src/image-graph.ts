@@ -19,7 +19,7 @@ import type { Attempt, Failure } from "./not-loaded.ts";
 import { type Candidate, candidates } from "./search-paths.ts";
 
 /** Large apps have a few hundred. */
-export const MAX_IMAGES = 4096;
+const MAX_IMAGES = 4096;
 /** Real graphs are a few dozen deep, and every phase walks them by recursion. */
 const MAX_DEPTH = 512;
 

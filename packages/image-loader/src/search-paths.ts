@@ -1,5 +1,12 @@
 import { posix } from "node:path";
-import { baseSystem, type ImageFile, type PlannedImage, type Version, version } from "@premain/phase";
+import {
+  baseSystem,
+  type ImageFile,
+  isSimulator,
+  type PlannedImage,
+  type Version,
+  version,
+} from "@premain/phase";
 
 export interface Candidate {
   readonly path: string;
@@ -74,7 +81,7 @@ function direct(name: string, { chain, executable, environment, dlopen }: Search
   const path = expand(name, chain[0], executable, "named");
   if (path?.origin !== "named") return path ? [path, ...fromFrameworkTop(name, chain[0], executable)] : [];
   const platform = executable.file?.platform ?? "unknown";
-  const prefixes = platform.endsWith("-simulator")
+  const prefixes = isSimulator(platform)
     ? pathList(environment.DYLD_ROOT_PATH)
     : platform === "macCatalyst"
       ? ["/System/iOSSupport"]

@@ -5,6 +5,7 @@ import {
   type ImageFixups,
   type ImageInitializers,
   type InitializersPlan,
+  malformedFinding,
   type PlanContext,
   type PlannedCall,
   pointerAt,
@@ -20,20 +21,13 @@ export function planInitializers(context: PlanContext<"image-loader" | "fixup">)
   );
 
   const read = (image: number): ImageInitializers => {
-    const { name, path } = images[image];
     const file = openImage(context.files, images[image]);
     const own = fixups.get(image);
     try {
-      if (file && own) return { image, ...readCalls(file, own, name) };
+      if (file && own) return { image, ...readCalls(file, own, images[image].name) };
     } catch (error) {
       if (!(error instanceof MalformedImage)) throw error;
-      context.report({
-        code: "malformed",
-        severity: "error",
-        image: name,
-        message: `${path}: ${error.message}`,
-        fix: `Rebuild ${name}.`,
-      });
+      context.report(malformedFinding(images[image], error.message));
     }
     return { image, constructors: [], terminators: [] };
   };

@@ -17,7 +17,7 @@ import { limitReached } from "./fault.ts";
 import { type CpuRegisters, initialRegisters } from "./registers.ts";
 import { Request, type Thread } from "./thread.ts";
 
-export const MAX_THREADS = 2048;
+const MAX_THREADS = 2048;
 const DEFAULT_STACK_SIZE = 512 * 1024;
 const THREAD_SLOTS = 768;
 /** A deadline further off than this, some 50 days, is how programs say "never". */

@@ -2,7 +2,6 @@ export type { ByteView } from "./binary/byte-view.ts";
 export { hex, MalformedImage } from "./binary/malformed-image.ts";
 export type { Dependency, Dylib, LinkKind } from "./commands/dylib.ts";
 export {
-  isZeroFill,
   Protection,
   type Section,
   type SectionType,

@@ -57,6 +57,10 @@ export interface Diagnostic {
   readonly deferred?: boolean;
 }
 
+export function isError({ severity }: Diagnostic): boolean {
+  return severity === "error";
+}
+
 /** Wrong usage, or a target that cannot be read. Its message is one line, fit to show as it is. */
 export class InputError extends Error {
   override readonly name = "InputError";
@@ -65,6 +69,12 @@ export class InputError extends Error {
 /** Goes by name, since a plug-in may bring its own copy of this package. */
 export function isInputError(error: unknown): error is InputError {
   return error instanceof Error && error.name === "InputError";
+}
+
+/** An error's message, less the code, the call and the path that Node puts around a system error's reason. */
+export function plainReason(error: unknown): string {
+  const { message, syscall } = error as Error & { syscall?: string };
+  return syscall === undefined ? message : message.replace(/^\w+: |, \w+( '.*)?$/gs, "");
 }
 
 /** The first few names, for a finding's text, and how many more there are. */

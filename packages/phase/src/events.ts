@@ -19,6 +19,22 @@ export type Span =
   /** A UIKit callback, by selector and the receiver's class. */
   | { readonly kind: "lifecycle"; readonly name: string; readonly receiver: string };
 
+/** Whether a span is a `+load` method or a constructor. */
+export function isInitializer(span: Span): span is Span & { readonly kind: InitializerKind } {
+  return span.kind === "class-load" || span.kind === "category-load" || span.kind === "constructor";
+}
+
+/** A UIKit callback as a method: `-[AppDelegate applicationDidBecomeActive:]`. */
+export function callbackName({
+  receiver,
+  name,
+}: {
+  readonly receiver: string;
+  readonly name: string;
+}): string {
+  return `-[${receiver} ${name}]`;
+}
+
 /** Exact running totals. The cost of a span is the difference between its two ends. */
 export interface Counts {
   readonly instructions: number;

@@ -3,6 +3,7 @@ export * from "./events.ts";
 export * from "./files.ts";
 export * from "./fixup-plan.ts";
 export * from "./lifecycle-plan.ts";
+export * from "./lists.ts";
 export * from "./objc-plan.ts";
 export * from "./phase.ts";
 export * from "./plans.ts";

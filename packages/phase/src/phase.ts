@@ -126,3 +126,14 @@ export function loadChain(images: readonly PlannedImage[], index: number): strin
 export function describeImage({ file, path }: PlannedImage): string {
   return file ? `<${file.uuid ?? "no uuid"}> ${path}` : path;
 }
+
+/** The finding for an image with a table that a planner cannot read. */
+export function malformedFinding({ name, path }: PlannedImage, problem: string): Diagnostic {
+  return {
+    code: "malformed",
+    severity: "error",
+    image: name,
+    message: `${path}: ${problem}`,
+    fix: `Rebuild ${name}.`,
+  };
+}

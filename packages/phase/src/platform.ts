@@ -23,6 +23,15 @@ export function baseSystem(platform: Platform): Platform {
   return platform === "macCatalyst" ? "iOS" : (platform.replace("-simulator", "") as Platform);
 }
 
+export function isSimulator(platform: Platform): boolean {
+  return platform.endsWith("-simulator");
+}
+
+/** Whether it is a Mac that runs the platform's programs, rather than a device. */
+export function runsOnMac(platform: Platform): boolean {
+  return platform === "macOS" || platform === "macCatalyst" || isSimulator(platform);
+}
+
 /** `iOS 15.0`, `iOS 26.0 and later`, `iOS 12.0 to 14.0`, or `iOS 12.0 until 13.0` for a range that ends below 13.0. */
 export function describeVersions(platform: Platform, { oldest, newest }: VersionRange): string {
   const start = `${baseSystem(platform)} ${formatVersion(oldest)}`;

@@ -1,4 +1,5 @@
 import { type ImageFixups, listedSymbol, TargetFlag } from "./fixup-plan.ts";
+import { lastAtMost } from "./lists.ts";
 
 /** What a pointer holds once it is fixed up. */
 export interface PlannedPointer {
@@ -10,16 +11,10 @@ export interface PlannedPointer {
   readonly weakImport?: boolean;
 }
 
-function indexOf(sorted: Uint32Array, value: number): number {
-  let low = 0;
-  let high = sorted.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle] <= value) low = middle + 1;
-    else high = middle;
-  }
-  // The last of equal locations is the one that is left in memory.
-  return sorted[low - 1] === value ? low - 1 : -1;
+/** The last of equal locations is the one that is left in memory. */
+function indexOf(locations: Uint32Array, offset: number): number {
+  const index = lastAtMost(locations, offset);
+  return index >= 0 && locations[index] === offset ? index : -1;
 }
 
 /**

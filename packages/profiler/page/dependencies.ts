@@ -1,6 +1,6 @@
 import { graphlib, layout } from "@dagrejs/dagre";
 import { dot, line, plot, text } from "@observablehq/plot";
-import { groupBy, sum } from "../src/lists.ts";
+import { groupBy, sum } from "@premain/phase";
 import type { ProfileReport } from "../src/profile-report.ts";
 import { count, grouped } from "../src/words.ts";
 import { type Content, element, shortened } from "./dom.ts";

@@ -1,6 +1,6 @@
+import { groupBy, sum } from "@premain/phase";
 import flamegraph from "d3-flame-graph";
 import { select } from "d3-selection";
-import { groupBy, sum } from "../src/lists.ts";
 import type { Activity, CallNode, ProfileReport } from "../src/profile-report.ts";
 import { count, percent } from "../src/words.ts";
 import { element, responsive } from "./dom.ts";

@@ -1,5 +1,5 @@
 import { barX, plot, text } from "@observablehq/plot";
-import { groupBy, sum } from "../src/lists.ts";
+import { groupBy, sum } from "@premain/phase";
 import type { Activity, ProfileReport } from "../src/profile-report.ts";
 import { bounded, bytes, count } from "../src/words.ts";
 import { type Content, element, responsive, shortened } from "./dom.ts";

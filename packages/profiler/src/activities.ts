@@ -1,4 +1,4 @@
-import type { Counts, Rename, Report } from "@premain/phase";
+import { type Counts, isInitializer, type Rename, type Report } from "@premain/phase";
 import type { Activity, ProfileReport, Stage } from "./profile-report.ts";
 import { CallTrees } from "./record/call-tree.ts";
 import type { Recording, Run } from "./record/recording.ts";
@@ -57,8 +57,7 @@ export function activitiesOf(recording: Recording, { outcome }: Report, rename: 
   return {
     initializers: runs.flatMap((run) => {
       const { span } = run;
-      if (span.kind !== "class-load" && span.kind !== "category-load" && span.kind !== "constructor")
-        return [];
+      if (!isInitializer(span)) return [];
       return {
         image: span.image,
         kind: span.kind,

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { identify, MachO, MalformedImage, slices } from "@premain/macho-parser";
-import { type Diagnostic, InputError, type Rename } from "@premain/phase";
+import { type Diagnostic, InputError, plainReason, type Rename } from "@premain/phase";
 import type { ImageProfile } from "./profile-report.ts";
 
 /** Enough for an .xcarchive: dSYMs/App.app.dSYM/Contents/Resources/DWARF/App. */
@@ -27,15 +27,13 @@ export function readDsym(path: string): Dsym {
     const paths = statSync(path).isDirectory() ? [...dwarfFiles(path, 0)] : [path];
     const files = paths
       .map((each) => readFileSync(each))
-      .filter((bytes) => ["fat", "mach-o"].includes(identify(bytes) ?? ""))
+      .filter((bytes) => ["fat", "mach-o"].includes(identify(bytes)))
       .flatMap((bytes) => slices(bytes).map((slice) => new MachO(slice.bytes)));
     if (files.length === 0)
       throw new InputError("it holds no symbols. Give a .dSYM, or a folder of them, unzipped");
     return { path, files };
   } catch (error) {
-    throw new InputError(
-      `--dsym ${path}: ${(error as Error).message.replace(/^E[A-Z]+: |, \w+ '.*$/gs, "")}`,
-    );
+    throw new InputError(`--dsym ${path}: ${plainReason(error)}`);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Diagnostic, Report } from "@premain/phase";
+import { type Diagnostic, isError, type Report } from "@premain/phase";
 import type { Recording } from "./record/recording.ts";
 
 /** The outcome and findings of a profile, which must say when a launch ends before its goal, and whose fault that is. */
@@ -41,7 +41,7 @@ export function judgeEnding(
       diagnostics: [...earlier, unblamed, ...atEnd.filter(({ severity }) => severity !== "error")],
     };
   }
-  if (atEnd.some(({ severity }) => severity === "error")) return { outcome, diagnostics };
+  if (atEnd.some(isError)) return { outcome, diagnostics };
   if (exitedEarly)
     return adding({ code: "early-exit", severity: exitCode === 0 ? "warning" : "error", message: what });
   return adding({

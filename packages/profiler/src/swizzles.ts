@@ -1,5 +1,4 @@
-import type { SwizzleReport } from "@premain/phase";
-import { groupBy } from "./lists.ts";
+import { groupBy, type SwizzleReport } from "@premain/phase";
 import type { SwizzleChain } from "./profile-report.ts";
 
 export function methodOf(swizzle: Pick<SwizzleReport, "class" | "selector" | "classMethod">): string {

@@ -1,4 +1,4 @@
-import { sum } from "./lists.ts";
+import { sum } from "@premain/phase";
 import type { ProfileReport } from "./profile-report.ts";
 
 /** The figures that a budget can limit. Saved profiles and budgets use these names, so none may change. */

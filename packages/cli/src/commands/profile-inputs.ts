@@ -1,6 +1,6 @@
 // What `profile` and `diff` both read.
 import { readFileSync } from "node:fs";
-import { type Diagnostic, InputError } from "@premain/phase";
+import { type Diagnostic, InputError, isError, plainReason } from "@premain/phase";
 import { type Profile, profile, readDsym } from "@premain/profiler";
 import type { Budget, BudgetReport } from "@premain/profiler/compare";
 import type { LaunchFlags } from "../options.ts";
@@ -17,9 +17,7 @@ export function readInputFile(path: string): Uint8Array {
   try {
     return readFileSync(path);
   } catch (error) {
-    throw new InputError(
-      `Cannot read ${path}: ${(error as Error).message.replace(/^\w+: |, \w+( '.*)?$/gs, "")}`,
-    );
+    throw new InputError(`Cannot read ${path}: ${plainReason(error)}`);
   }
 }
 
@@ -39,5 +37,5 @@ export async function profiler(flags: ProfilingFlags): Promise<(target: string) 
 }
 
 export function statusOf(diagnostics: readonly Diagnostic[], budget: BudgetReport | undefined): number {
-  return budget?.passes === false || diagnostics.some(({ severity }) => severity === "error") ? 1 : 0;
+  return budget?.passes === false || diagnostics.some(isError) ? 1 : 0;
 }

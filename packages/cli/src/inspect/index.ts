@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { type MachO, MalformedImage } from "@premain/macho-parser";
-import { type Diagnostic, InputError } from "@premain/phase";
+import { type Diagnostic, InputError, isError } from "@premain/phase";
 import { dependenciesView } from "./dependencies.ts";
 import { fixupsView } from "./fixups.ts";
 import { type FoundImage, readContents } from "./images.ts";
@@ -71,7 +71,7 @@ export async function inspect(
     (options.json ? printJson : printText)({ path, images, views, diagnostics }, output);
     output.flush();
     for (const chunk of held) write(chunk);
-    return diagnostics.some(({ severity }) => severity === "error") ? 1 : 0;
+    return diagnostics.some(isError) ? 1 : 0;
   } catch (error) {
     if (!(error instanceof MalformedImage)) throw error;
     throw new InputError(`${basename(path)} is damaged or cut short: ${printable(error.message)}`);

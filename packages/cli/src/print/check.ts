@@ -1,4 +1,4 @@
-import type { Diagnostic, ProgramReport, Report } from "@premain/phase";
+import { type Diagnostic, groupBy, type ProgramReport, type Report } from "@premain/phase";
 import { count, type Paint, printable } from "../terminal.ts";
 import { diagnosticLines } from "./diagnostics.ts";
 
@@ -8,32 +8,27 @@ const MOST_OF_A_KIND = 20;
 /** The verdict, what was judged, the findings, and what will run before `main`. */
 export function checkLines(target: string, report: Report, paint: Paint): string[] {
   const { diagnostics, programs = [] } = report;
-  const findings = groupBy(diagnostics, gistOf);
+  const findings = groupsOf(diagnostics, gistOf);
   const tally = (["error", "warning", "note"] as const).flatMap((severity) => {
     const found = findings.filter(([first]) => first.severity === severity).length;
     return found > 0 ? [count(found, severity)] : [];
   });
   const verdict = report.outcome === "passes" ? paint("green", "passes") : paint("red", failure(report));
-  const bestSlices = groupBy(programs, ({ name }) => name).map(([best]) => best);
+  const bestSlices = groupsOf(programs, ({ name }) => name).map(([best]) => best);
   return [
     `${paint("bold", printable(target))} ${verdict}${tally.length > 0 ? `: ${tally.join(", ")}` : ""}`,
     ...programs.map(({ name, arch, os, outcome }) =>
       paint("dim", printable(`  - ${name}, ${arch}, ${os}: ${outcome}`)),
     ),
     ...findingLines(findings, programs.length > 1, paint),
-    ...groupBy(bestSlices, ({ initializers }) => JSON.stringify(initializers)).flatMap((alike) =>
+    ...groupsOf(bestSlices, ({ initializers }) => JSON.stringify(initializers)).flatMap((alike) =>
       initializerLines(alike, paint),
     ),
   ];
 }
 
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
+function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[][] {
+  return [...groupBy(items, keyOf).values()];
 }
 
 /** What is the same when several programs meet one fault. Their paths and counts of imports differ. */

@@ -1,4 +1,5 @@
 // Everything in a profile, for --details.
+import { callbackName } from "@premain/phase";
 import {
   type Activity,
   type CallNode,
@@ -82,7 +83,7 @@ export function detailLines(report: ProfileReport, paint: Paint): string[] {
     ...costs("+initialize, in running order", classInitializers.flatMap(inImage)),
     ...costs(
       "Callbacks, in running order",
-      lifecycle.flatMap((each) => activityRows(`-[${each.receiver} ${each.name}]`, each)),
+      lifecycle.flatMap((each) => activityRows(callbackName(each), each)),
     ),
     ...costs(
       "Other threads",

@@ -1,4 +1,5 @@
 // A profile on one screen.
+import { callbackName } from "@premain/phase";
 import {
   type Activity,
   type Advice,
@@ -103,7 +104,7 @@ export function profileLines(report: ProfileReport, paint: Paint): string[] {
     each.afterMain ? `${each.image}, opened after main` : each.image,
   ]);
   const callbackRows = costliestFirst(lifecycle.filter(({ afterFirstFrame }) => !afterFirstFrame)).map(
-    (each) => [...costCells(each), shortened(`-[${each.receiver} ${each.name}]`)],
+    (each) => [...costCells(each), shortened(callbackName(each))],
   );
   return [
     ...opening,

@@ -1,5 +1,5 @@
 import type { Target } from "@premain/app-bundle";
-import { type Diagnostic, describeVersions, InputError, type Report } from "@premain/phase";
+import { type Diagnostic, describeVersions, InputError, isError, type Report } from "@premain/phase";
 import { describeImages, plannedInitializers } from "../describe-plans.ts";
 import type { CheckOptions } from "../options.ts";
 import { withTarget } from "../subject.ts";
@@ -23,7 +23,7 @@ export function check(wiring: Wiring, hostPath: string, given: CheckOptions): Pr
 }
 
 function verdict(findings: readonly Diagnostic[]): "passes" | "fails" {
-  return findings.some(({ severity }) => severity === "error") ? "fails" : "passes";
+  return findings.some(isError) ? "fails" : "passes";
 }
 
 const RANK = { error: 0, warning: 1, note: 2 } as const;

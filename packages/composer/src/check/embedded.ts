@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { Target } from "@premain/app-bundle";
 import { identify } from "@premain/macho-parser";
 import { examineImage } from "@premain/macho-parser/phase";
-import type { Diagnostic, Files } from "@premain/phase";
+import { type Diagnostic, type Files, isError, runsOnMac } from "@premain/phase";
 import type { SliceResult } from "./merge.ts";
 
 /** The binaries in a `Frameworks` folder, and in those of the frameworks there. */
@@ -33,7 +33,7 @@ export function unlinkedLibraries(target: Target, slices: readonly SliceResult[]
     if (!slice || program.bundle === undefined) return [];
     const { files } = slice.subject.device;
     const exec = slice.plans["macho-parser"];
-    const onDevice = !/^mac|-simulator$/.test(exec.file.platform);
+    const onDevice = !runsOnMac(exec.file.platform);
     const folder = posix.dirname(program.path).replace(/\/Contents\/MacOS$/, "/Contents");
 
     const findings = librariesIn(files, `${folder}/Frameworks`).flatMap((spelled): Diagnostic[] => {
@@ -42,24 +42,22 @@ export function unlinkedLibraries(target: Target, slices: readonly SliceResult[]
         path === undefined || linked.has(path) || tried.has(spelled) ? undefined : files.read(path);
       if (path === undefined || !bytes) return [];
       const { faults } = examineImage(bytes, { path, exec, purpose: "check", dlopen: true, files });
-      return faults
-        .filter(({ severity }) => severity === "error")
-        .map((fault) => {
-          const isStatic =
-            fault.code === "not-a-dylib" &&
-            identify(bytes) !== "unknown" &&
-            !/file type/.test(fault.cause ?? "");
-          const refused = onDevice && (isStatic || fault.code === "bad-signature");
-          const effect = refused
-            ? "No launch needs it, but a device refuses to install the app."
-            : "No launch needs it, so only a dlopen of it would fail.";
-          return {
-            ...fault,
-            severity: refused ? "error" : "warning",
-            message: `${posix.relative(program.bundle ?? "", path)}: ${fault.message}`,
-            cause: `${fault.cause} ${effect}`,
-          };
-        });
+      return faults.filter(isError).map((fault) => {
+        const isStatic =
+          fault.code === "not-a-dylib" &&
+          identify(bytes) !== "unknown" &&
+          !/file type/.test(fault.cause ?? "");
+        const refused = onDevice && (isStatic || fault.code === "bad-signature");
+        const effect = refused
+          ? "No launch needs it, but a device refuses to install the app."
+          : "No launch needs it, so only a dlopen of it would fail.";
+        return {
+          ...fault,
+          severity: refused ? "error" : "warning",
+          message: `${posix.relative(program.bundle ?? "", path)}: ${fault.message}`,
+          cause: `${fault.cause} ${effect}`,
+        };
+      });
     });
     return [{ ...slice, findings }];
   });

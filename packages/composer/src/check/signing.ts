@@ -1,5 +1,5 @@
 // An image is judged alone, but a device judges an app's signatures together.
-import type { Diagnostic } from "@premain/phase";
+import { type Diagnostic, isSimulator } from "@premain/phase";
 import type { SliceResult } from "./merge.ts";
 
 const isUnsigned = ({ code, severity }: Diagnostic): boolean =>
@@ -13,8 +13,7 @@ export function signedTogether(slice: SliceResult): SliceResult {
   const isOfLibrary = (finding: Diagnostic): boolean => isUnsigned(finding) && finding.chain !== undefined;
   const isAwaitingSigning = slice.findings.some((finding) => isUnsigned(finding) && !isOfLibrary(finding));
   const findings = slice.findings.flatMap((finding): Diagnostic[] => {
-    if (!isOfLibrary(finding) || (!isAwaitingSigning && file.platform.endsWith("-simulator")))
-      return [finding];
+    if (!isOfLibrary(finding) || (!isAwaitingSigning && isSimulator(file.platform))) return [finding];
     if (isAwaitingSigning) return [];
     const cause = `A certificate has signed ${program.name} but not ${finding.image}, and a device loads no unsigned code.`;
     return [

@@ -15,7 +15,7 @@ import { deserialize, serialize } from "node:v8";
 import { DIGEST_SIZE, digest } from "./digest.ts";
 
 /** Past either limit, the closures that were used longest ago are deleted. */
-export const MAX_CACHE_BYTES = 256 * 1024 * 1024;
+const MAX_CACHE_BYTES = 256 * 1024 * 1024;
 export const MAX_CLOSURES = 512;
 
 /** Only files named like this are ever deleted, whatever else the folder holds. */

@@ -1,5 +1,6 @@
 import { fileOf } from "@premain/fixup";
 import { functionStarts, hex, type MachO, MalformedImage } from "@premain/macho-parser";
+import { lastAtMost } from "@premain/phase";
 import type { Address, Guest, LoadedImage, SymbolInfo } from "@premain/phase/guest";
 
 /** Names addresses in the program's own images, stripped ones too. */
@@ -35,13 +36,8 @@ export class Symbolizer {
     if (file.sectionAt(address - image.slide)?.name !== "__text") return undefined;
     const starts = this.#starts.get(file) ?? functionStarts(file);
     this.#starts.set(file, starts);
-    let low = 0;
-    for (let high = starts.length; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (starts[middle] <= address - image.address) low = middle + 1;
-      else high = middle;
-    }
-    return low === 0 ? undefined : image.address + starts[low - 1];
+    const index = lastAtMost(starts, address - image.address);
+    return index < 0 ? undefined : image.address + starts[index];
   }
 }
 

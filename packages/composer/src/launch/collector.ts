@@ -1,18 +1,20 @@
-import type {
-  CallbackReport,
-  Counts,
-  Diagnostic,
-  InitializerReport,
-  LaunchEvent,
-  Report,
-  Span,
-  SwizzleReport,
-  ViewNode,
+import {
+  type CallbackReport,
+  type Counts,
+  callbackName,
+  type Diagnostic,
+  type InitializerReport,
+  isInitializer,
+  type LaunchEvent,
+  type Report,
+  type Span,
+  type SwizzleReport,
+  type ViewNode,
 } from "@premain/phase";
 import { ProcessEnd } from "@premain/phase/guest";
 
 /** The most output that a report holds. Escaped as JSON it can grow sixfold, and must still fit in one string. */
-export const MAX_CAPTURED_BYTES = 32 * 1024 * 1024;
+const MAX_CAPTURED_BYTES = 32 * 1024 * 1024;
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
@@ -69,10 +71,7 @@ export class Collector {
           selector: event.selector,
           classMethod: event.classMethod,
           with: event.with,
-          by:
-            by?.kind === "lifecycle"
-              ? `-[${by.receiver} ${by.name}]`
-              : (by?.name ?? `thread ${event.thread}`),
+          by: by?.kind === "lifecycle" ? callbackName(by) : (by?.name ?? `thread ${event.thread}`),
           image: by && "image" in by ? by.image : undefined,
         });
         break;
@@ -119,8 +118,7 @@ export class Collector {
       this.#lifecycle.push(entry);
       return entry;
     }
-    if (span.kind !== "class-load" && span.kind !== "category-load" && span.kind !== "constructor")
-      return undefined;
+    if (!isInitializer(span)) return undefined;
     const entry = { image: span.image, kind: span.kind, name: span.name };
     this.initializers.push(entry);
     return entry;

@@ -1,5 +1,5 @@
 // DYLD_PRINT_STATISTICS and its _DETAILS form, in dyld2's words, misspelling included.
-import { grouped, type LaunchEvent, type Plans, type Span } from "@premain/phase";
+import { grouped, type LaunchEvent, type Plans, type Span, sum } from "@premain/phase";
 import { type LoadedImage, PAGE_SIZE } from "@premain/phase/guest";
 
 /** The steps in which each loader initializes one image. */
@@ -16,10 +16,6 @@ function formatTime(milliseconds: number, total: number): string {
   return milliseconds < 1000
     ? `${truncated(milliseconds, 2).padStart(6)} milliseconds ${share}`
     : `${truncated(milliseconds / 1000, 1)} seconds ${share}`;
-}
-
-function sum(amounts: Iterable<number>): number {
-  return [...amounts].reduce((total, amount) => total + amount, 0);
 }
 
 /** Times the main thread's way to `main`. What a `dlopen` does counts toward the initializer that called it. */
@@ -56,9 +52,9 @@ export class Statistics {
   details(images: readonly LoadedImage[], { fixup }: Partial<Plans>): string {
     const { total, time } = this.#times();
     const segments = images.flatMap(({ file }) => file?.segments ?? []);
-    const pages = sum(segments.map(({ size }) => Math.ceil(size / PAGE_SIZE)));
+    const pages = sum(segments, ({ size }) => Math.ceil(size / PAGE_SIZE));
     const count = (kind: "rebases" | "binds" | "lazyBinds"): number =>
-      sum(fixup?.images.map(({ counts }) => counts[kind]) ?? []);
+      sum(fixup?.images ?? [], ({ counts }) => counts[kind]);
     const none = formatTime(0, total);
     return [
       `  total time: ${formatTime(total, total)}`,
@@ -103,15 +99,14 @@ export class Statistics {
   }
 
   #times(): { total: number; time(part: "loading" | "fixups" | "objc" | "initializers"): string } {
-    const of = (...phases: (keyof Plans)[]): number =>
-      sum(phases.map((phase) => this.#phases.get(phase) ?? 0));
+    const of = (...phases: (keyof Plans)[]): number => sum(phases, (phase) => this.#phases.get(phase));
     const parts = {
       loading: of("macho-parser", "image-loader"),
       fixups: of("fixup"),
       objc: of("objc-runtime"),
       initializers: of("initializers"),
     };
-    const total = sum(Object.values(parts));
+    const total = parts.loading + parts.fixups + parts.objc + parts.initializers;
     return { total, time: (part) => formatTime(parts[part], total) };
   }
 

@@ -1,7 +1,7 @@
 // What the kernel gives a new process: its folders, its streams, and the strings on its stack.
 import { posix } from "node:path";
 import { CPU_FEATURES } from "@premain/kernel";
-import { type ExecPlan, InputError } from "@premain/phase";
+import { type ExecPlan, InputError, runsOnMac } from "@premain/phase";
 import {
   type Address,
   fileSystem,
@@ -23,9 +23,8 @@ const MAC_FOLDERS = { home: "/Users/guest", temporary: "/private/var/folders/zz/
 const DEVICE_FOLDERS = { home: CONTAINER, temporary: `${CONTAINER}/tmp` };
 
 export function mainStackSize({ entry, file }: ExecPlan): number {
-  const onMac =
-    file.platform === "macOS" || file.platform === "macCatalyst" || file.platform.endsWith("-simulator");
-  return (entry?.stackSize || (onMac ? 8 : 1) * 1024 * 1024) + MAX_ARGUMENT_BYTES;
+  const usualSize = (runsOnMac(file.platform) ? 8 : 1) * 1024 * 1024;
+  return (entry?.stackSize || usualSize) + MAX_ARGUMENT_BYTES;
 }
 
 /** Provides the process and file system services. */

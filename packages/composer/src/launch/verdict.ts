@@ -1,6 +1,12 @@
 // Turns the way that a launch ended into its outcome, exit status and findings.
 import type { Termination, ThreadState } from "@premain/kernel";
-import type { Diagnostic, InitializerReport, Report, StopReport } from "@premain/phase";
+import {
+  type Diagnostic,
+  type InitializerReport,
+  isInitializer,
+  type Report,
+  type StopReport,
+} from "@premain/phase";
 import { type Guest, type Loader, Signal } from "@premain/phase/guest";
 import type { PipelineName } from "../options.ts";
 import { PID } from "./exec.ts";
@@ -93,10 +99,8 @@ function initializerCrash(
   thread: ThreadState | undefined,
   initializers: readonly InitializerReport[],
 ): Diagnostic | undefined {
-  const span = thread?.spans.findLast(
-    ({ kind }) => kind === "class-load" || kind === "category-load" || kind === "constructor",
-  );
-  if (!span || !("image" in span)) return undefined;
+  const span = thread?.spans.findLast(isInitializer);
+  if (!span) return undefined;
   const before = initializers.filter(({ complete }) => complete).map(({ name }) => name);
   const history =
     before.length === 0

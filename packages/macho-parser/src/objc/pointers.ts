@@ -1,3 +1,4 @@
+import { countAtMost } from "../binary/search.ts";
 import { BindKind, SpecialOrdinal } from "../fixups/types.ts";
 import type { MachO } from "../macho.ts";
 
@@ -40,12 +41,7 @@ export function filePointers(image: MachO): PointerSource<ImportedPointer> {
 function rowFinder(offsets: Uint32Array): (offset: number) => number {
   const rows = Array.from(offsets.keys()).sort((first, second) => offsets[first] - offsets[second]);
   return (offset) => {
-    let low = 0;
-    for (let high = rows.length; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (offsets[rows[middle]] < offset) low = middle + 1;
-      else high = middle;
-    }
-    return offsets[rows[low]] === offset ? rows[low] : -1;
+    const row = rows[countAtMost(offsets, rows, offset - 1)];
+    return offsets[row] === offset ? row : -1;
   };
 }

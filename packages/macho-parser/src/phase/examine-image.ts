@@ -6,6 +6,7 @@ import {
   type Files,
   formatVersion,
   type ImageFile,
+  isSimulator,
   type Version,
 } from "@premain/phase";
 import { identify, MachO, MalformedImage, type Slice, slices } from "../index.ts";
@@ -13,7 +14,7 @@ import { type Fault, judge } from "./fault.ts";
 import { describeImage, openSlice } from "./image-file.ts";
 import { encryptionFaults, loaderFaults } from "./loader-rules.ts";
 import { sharedSlice } from "./open-image.ts";
-import { ALWAYS, acceptsPlatform, isSimulator, rejectsOlderCompatibilityVersion } from "./policy.ts";
+import { ALWAYS, acceptsPlatform, rejectsOlderCompatibilityVersion } from "./policy.ts";
 import { signatureFaults } from "./signature-rules.ts";
 import { librarySlice } from "./slice-choice.ts";
 

@@ -3,6 +3,7 @@ import {
   type ImageFile,
   NEWEST_OS,
   type Platform,
+  runsOnMac,
   type Version,
   type VersionRange,
   version,
@@ -105,10 +106,6 @@ export const rejectsChainedFixups: Rule = ({ platform }) => before(platform, "fa
 export const rejectsOlderCompatibilityVersion: Rule = ({ platform, minOS }) =>
   minOS < (release(platform, "fall2018") ?? 0) ? before(platform, "fall2021") : undefined;
 
-export function isSimulator(platform: Platform): boolean {
-  return platform.endsWith("-simulator");
-}
-
 /** Whether a process can load a library that was built for a platform. */
 export function acceptsPlatform(process: Platform, library: Platform): boolean {
   return (
@@ -117,10 +114,6 @@ export function acceptsPlatform(process: Platform, library: Platform): boolean {
     (process === "iOS" && library === "visionOS") ||
     (process === "iOS-simulator" && library === "visionOS-simulator")
   );
-}
-
-export function runsOnMac(platform: Platform): boolean {
-  return platform === "macOS" || platform === "macCatalyst" || isSimulator(platform);
 }
 
 /** The OS versions that have hardware for an architecture. */

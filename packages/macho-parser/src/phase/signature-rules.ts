@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
-import type { Files, ImageFile } from "@premain/phase";
+import { type Files, type ImageFile, isSimulator, runsOnMac } from "@premain/phase";
 import {
   type CodeSignature,
   hex,
@@ -12,7 +12,7 @@ import {
   verifyCodeSignature,
 } from "../index.ts";
 import type { Fault } from "./fault.ts";
-import { ALWAYS, isSimulator, runsOnMac } from "./policy.ts";
+import { ALWAYS } from "./policy.ts";
 
 const code = "bad-signature";
 const SIGN_LAST =

@@ -1,4 +1,5 @@
 import type { ByteView } from "../binary/byte-view.ts";
+import { countAtMost } from "../binary/search.ts";
 
 import { StringTable } from "../binary/string-table.ts";
 import type { MachO } from "../macho.ts";
@@ -146,15 +147,10 @@ export class SymbolTable implements Iterable<MachOSymbol> {
   nearest(address: number): SymbolLocation | undefined {
     this.#byAddress ??= this.#sortByAddress();
     const { addresses, order } = this.#byAddress;
-    let low = 0;
-    for (let high = order.length; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (addresses[order[middle]] <= address) low = middle + 1;
-      else high = middle;
-    }
+    const earlier = countAtMost(addresses, order, address);
     const section = this.#image.sectionAt(address);
-    if (low === 0 || !section) return undefined;
-    const index = order[low - 1];
+    if (earlier === 0 || !section) return undefined;
+    const index = order[earlier - 1];
     if (addresses[index] < section.address) return undefined;
     return { symbol: this.at(index), distance: address - addresses[index] };
   }

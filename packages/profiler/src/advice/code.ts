@@ -1,6 +1,6 @@
 // Advice on the code that runs.
+import { callbackName, groupBy, sum } from "@premain/phase";
 import { costliestFirst, hotSpot, weightOf } from "../cost.ts";
-import { groupBy, sum } from "../lists.ts";
 import type { Activity, InitializerProfile } from "../profile-report.ts";
 import { atLeast, count, listed, percent } from "../words.ts";
 import type { Measured, Weighted } from "./weighted.ts";
@@ -60,7 +60,7 @@ export function* codeAdvice({ initializers, lifecycle = [], swizzleChains }: Mea
     HEAVY_CALLBACK,
   )) {
     yield {
-      ...heavy("heavy-callback", `-[${each.receiver} ${each.name}]`, each, "before the first frame"),
+      ...heavy("heavy-callback", callbackName(each), each, "before the first frame"),
       fix: "Keep only what the first screen needs. Do the rest after the first frame, or on a background queue.",
     };
   }

@@ -1,7 +1,6 @@
 // Advice on what is loaded.
-import { parseVersion } from "@premain/phase";
+import { groupBy, parseVersion, sum } from "@premain/phase";
 import { weightOf } from "../cost.ts";
-import { groupBy, sum } from "../lists.ts";
 import type { ImageProfile, Link } from "../profile-report.ts";
 import { count, listed } from "../words.ts";
 import type { Measured, Weighted } from "./weighted.ts";

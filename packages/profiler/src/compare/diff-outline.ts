@@ -1,4 +1,5 @@
 // A diff in words and tables, which the terminal and Markdown both lay out.
+import { isError } from "@premain/phase";
 import { methodOf } from "../swizzles.ts";
 import { METRICS } from "../totals.ts";
 import { bounded, bytes, count, grouped, percent } from "../words.ts";
@@ -87,7 +88,7 @@ function sentencesOf({ totals, changes, before, after, diagnostics }: DiffReport
       : `Launch runs ${count(Math.abs(growth), `${growth > 0 ? "more" : "fewer"} instruction`)} before main${share}: ${bounded(old.amount, old.complete)} to ${bounded(now.amount, now.complete)}.`;
   const top = changes.initializers.at(0);
   const culprit = top?.after ?? top?.before;
-  const errors = diagnostics.filter(({ severity }) => severity === "error").length;
+  const errors = diagnostics.filter(isError).length;
   const hasLowerBound = totals.some((total) => !total.before.complete || !total.after.complete);
   return [
     ...(errors > 0 ? [`${after.target} fails to launch, with ${count(errors, "error")}.`] : []),

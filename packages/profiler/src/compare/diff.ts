@@ -1,4 +1,4 @@
-import type { Diagnostic, Outcome, SwizzleReport } from "@premain/phase";
+import { callbackName, type Diagnostic, type Outcome, type SwizzleReport } from "@premain/phase";
 import { weightOf } from "../cost.ts";
 import type { ProfileReport } from "../profile-report.ts";
 import { methodOf } from "../swizzles.ts";
@@ -60,7 +60,10 @@ function greatestFirst<Item extends SavedCost>(changes: readonly Change<Item>[])
 }
 
 function callbacksOf({ lifecycle = [] }: SavedProfile): SavedCost[] {
-  return lifecycle.map(({ receiver, name, ...cost }) => ({ ...cost, name: `-[${receiver} ${name}]` }));
+  return lifecycle.map(({ receiver, name, ...cost }) => ({
+    ...cost,
+    name: callbackName({ receiver, name }),
+  }));
 }
 
 function changesOf(before: SavedProfile, after: SavedProfile): DiffReport["changes"] {

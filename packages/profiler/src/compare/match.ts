@@ -1,4 +1,4 @@
-import { groupBy } from "../lists.ts";
+import { groupBy } from "@premain/phase";
 
 export interface Change<Item> {
   readonly change: "added" | "removed" | "changed";

@@ -1,6 +1,5 @@
-import type { Rename } from "@premain/phase";
+import { groupBy, type Rename, sum } from "@premain/phase";
 import { HOST_CALL_WEIGHT } from "../cost.ts";
-import { groupBy, sum } from "../lists.ts";
 import type { CallNode } from "../profile-report.ts";
 import type { TreeNode } from "./call-tracker.ts";
 

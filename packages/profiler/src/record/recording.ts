@@ -1,4 +1,11 @@
-import type { Counts, Diagnostic, LaunchEvent, Span, WorkKind } from "@premain/phase";
+import {
+  type Counts,
+  callbackName,
+  type Diagnostic,
+  type LaunchEvent,
+  type Span,
+  type WorkKind,
+} from "@premain/phase";
 import { type Guest, type LoadedImage, loader, PAGE_SIZE } from "@premain/phase/guest";
 import type { ImageProfile, WorkReport } from "../profile-report.ts";
 import { CallTracker, type TreeNode } from "./call-tracker.ts";
@@ -122,7 +129,7 @@ export class Recording {
   }
 
   #begin(span: CodeSpan, thread: number, counts: Counts): void {
-    const name = span.kind === "lifecycle" ? `-[${span.receiver} ${span.name}]` : span.name;
+    const name = span.kind === "lifecycle" ? callbackName(span) : span.name;
     const node = this.tracker.begin(name, span.kind === "lifecycle" ? undefined : span.image);
     const outer = this.#innermost.get(thread);
     const run = { span, name, period: this.period, outer, node, begin: counts, end: counts, work: {} };

@@ -1,4 +1,5 @@
-import type { Counts, LaunchEvent, Rename, Span } from "@premain/phase";
+import { type Counts, callbackName, type LaunchEvent, type Rename, type Span } from "@premain/phase";
+import { methodOf } from "../swizzles.ts";
 
 /** An event of the Chrome trace format. */
 interface TraceEvent {
@@ -19,7 +20,7 @@ const MAX_EVENTS = 500_000;
 const AXIS = "1 µs here is one instruction, host call or step, and not a device's time";
 
 function describe(span: Span): Pick<TraceEvent, "name" | "args"> {
-  if (span.kind === "lifecycle") return { name: `-[${span.receiver} ${span.name}]`, args: {} };
+  if (span.kind === "lifecycle") return { name: callbackName(span), args: {} };
   if (span.kind === "phase") return { name: span.name, args: {} };
   return { name: span.name, args: span.kind === "step" ? { detail: span.detail } : { image: span.image } };
 }
@@ -62,7 +63,7 @@ export class Timeline {
         instant(event.kind, { amount: event.amount, detail: event.detail });
         break;
       case "swizzle":
-        instant(`swizzle ${event.classMethod ? "+" : "-"}[${event.class} ${event.selector}]`, {
+        instant(`swizzle ${methodOf(event)}`, {
           with: event.with,
         });
         break;
