@@ -100,6 +100,20 @@ function pageProtection(asked: number): number {
   return asked & 7 ? (asked & 7) | Protection.read : Protection.none;
 }
 
+/** `mprotect`, of whole pages. What is then written to a shared file's pages reaches the file. */
+export function protectPages(
+  guest: Guest,
+  address: Address,
+  size: number,
+  protection: number,
+): "EACCES" | "ENOMEM" | undefined {
+  if (protection & Protection.write) {
+    if (sharesIn(guest, address, size).some(([{ file }]) => !file.writable)) return "EACCES";
+    splitShares(guest, address, size, "make writable");
+  }
+  return guest.memory.protect(address, size, pageProtection(protection)) ? undefined : "ENOMEM";
+}
+
 function mappedFile(guest: Guest, descriptor: number, writesFile: boolean): DiskFile {
   const file = descriptors(guest).diskFile(descriptor, "EINVAL");
   if (file.kind !== "file") throw new FileError(file.kind === "device" ? "ENODEV" : "EINVAL");
@@ -161,12 +175,8 @@ export const mmanHeader: Exports = {
   }),
   mprotect: statusCall([ptr, sizeT, int], (guest, address, length, protection) => {
     requireAligned(address);
-    const size = alignUp(length, PAGE_SIZE);
-    if (protection & Protection.write) {
-      if (sharesIn(guest, address, size).some(([{ file }]) => !file.writable)) throw new FileError("EACCES");
-      splitShares(guest, address, size, "make writable");
-    }
-    if (!guest.memory.protect(address, size, pageProtection(protection))) throw new FileError("ENOMEM");
+    const error = protectPages(guest, address, alignUp(length, PAGE_SIZE), protection);
+    if (error !== undefined) throw new FileError(error);
   }),
   msync: statusCall([ptr, sizeT], (guest, address, size) => {
     requireAligned(address);

@@ -57,6 +57,11 @@ export abstract class OpenFile {
     return true;
   }
 
+  /** How many bytes could be read or written at once. A file that never fills has room for one, as on Darwin. */
+  available(direction: "read" | "write"): number {
+    return direction === "read" ? this.stat().size : 1;
+  }
+
   /** Whether the other end is gone. */
   get isHungUp(): boolean {
     return false;
@@ -86,6 +91,10 @@ export class DiskFile extends OpenFile {
     this.#guest = guest;
     this.handle = handle;
     ({ kind: this.kind, inode: this.inode } = handle.stat());
+  }
+
+  override available(direction: "read" | "write"): number {
+    return super.available(direction) - (direction === "read" ? this.position : 0);
   }
 
   readAt(buffer: Uint8Array, position: number): number {

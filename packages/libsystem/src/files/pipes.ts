@@ -42,6 +42,10 @@ export class PipeEnd extends OpenFile {
     return this.isHungUp || (direction === "read" ? this.#pipe.unread.length > 0 : this.#room >= PIPE_BUF);
   }
 
+  override available(direction: "read" | "write"): number {
+    return direction === "read" ? this.#pipe.unread.length : Math.max(this.#room, 0);
+  }
+
   #setUnread(unread: Buffer): void {
     totals(this.#guest).buffered += unread.length - this.#pipe.unread.length;
     this.#pipe.unread = unread;

@@ -14,7 +14,7 @@ import {
 import { named } from "../symbols.ts";
 import { descriptors } from "./descriptors.ts";
 import { pointerCall, statusCall, withErrno } from "./failure.ts";
-import { DiskFile, OpenFlag, StandardStream } from "./open-file.ts";
+import { OpenFlag, StandardStream } from "./open-file.ts";
 
 const Request = {
   closeOnExec: 0x20006601,
@@ -64,7 +64,7 @@ export const terminalHeader: Exports = {
         (file.flags & ~OpenFlag.nonBlocking) | (memory.i32(memory.pointer(rest)) ? OpenFlag.nonBlocking : 0);
     } else if (request === Request.unread) {
       if (file instanceof StandardStream && file.readable) unmodelled("ioctl FIONREAD on standard input");
-      memory.setU32(memory.pointer(rest), file.stat().size - (file instanceof DiskFile ? file.position : 0));
+      memory.setU32(memory.pointer(rest), file.available("read"));
     } else notATerminal(guest, descriptor);
   }),
 };

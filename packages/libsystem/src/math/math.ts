@@ -1,4 +1,5 @@
 /// <reference path="./cephes.d.ts" />
+
 import {
   type CType,
   double,
@@ -26,6 +27,7 @@ import {
   sinCosPi,
   withSignOf,
 } from "./algorithms.ts";
+import { bessel } from "./bessel.ts";
 import { inEachPrecision } from "./precision.ts";
 
 const isOrdinary = (x: number): boolean => x !== 0 && Number.isFinite(x);
@@ -123,18 +125,19 @@ function logGamma(library: Cephes, x: number): number {
   return Math.abs(x) < 2 ** -60 ? -Math.log(Math.abs(x)) : library.lgam(x);
 }
 
+function gamma(library: Cephes, x: number): number {
+  if (x === 0) return 1 / x;
+  if (isPole(x) || x === -Infinity) return Number.NaN;
+  if (x < -200) return gammaSign(x) * 0;
+  return x > 172 ? Infinity : library.gamma(x);
+}
+
 /** Cephes throws at the edges of a function's domain, where C defines a result. */
 const SPECIAL: Record<string, (library: Cephes, x: number) => number> = {
   erf: (library, x) => (Math.abs(x) > 6 ? Math.sign(x) : x && library.erf(x)),
   erfc: (library, x) => (Math.abs(x) > 26.6 ? 1 - Math.sign(x) : library.erfc(x)),
-  tgamma: (library, x) =>
-    x === 0 ? 1 / x : isPole(x) || x === -Infinity ? Number.NaN : x > 172 ? Infinity : library.gamma(x),
+  tgamma: gamma,
 };
-
-function bessel(library: Cephes, kind: "j" | "y", order: number, x: number): number {
-  if (kind === "y" && x <= 0) return x < 0 ? Number.NaN : order < 0 && order % 2 ? Infinity : -Infinity;
-  return Math.abs(x) === Infinity ? 0 : library[`${kind}n`](order, x);
-}
 
 function* viaCephes(
   guest: Guest,
@@ -146,7 +149,7 @@ function* viaCephes(
 
 function besselFunctions(kind: "j" | "y"): Exports {
   const ofOrder = (guest: Guest, order: number, x: number): GuestTask<number> =>
-    viaCephes(guest, x, (library) => bessel(library, kind, order, x));
+    viaCephes(guest, x, (library) => bessel(kind, (low, at) => library[`${kind}n`](low, at), order, x));
   return {
     [`${kind}0`]: hostFunction([double], double, (guest, x) => ofOrder(guest, 0, x)),
     [`${kind}1`]: hostFunction([double], double, (guest, x) => ofOrder(guest, 1, x)),

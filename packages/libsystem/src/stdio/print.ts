@@ -7,13 +7,12 @@ import {
   ptr,
   sizeT,
 } from "@premain/phase/guest";
-import { descriptors } from "../files/descriptors.ts";
-import { withErrno } from "../files/failure.ts";
 import { type FormatCall, formatFamily } from "../format/family.ts";
 import { formatBytes } from "../format/printf.ts";
 import { allocate } from "../stdlib/malloc.ts";
 import { checkRoom } from "../string/checked.ts";
 import { type ByteString, toBytes, writeText } from "../text.ts";
+import { descriptorDevice } from "./device.ts";
 import { print, standardStream } from "./streams.ts";
 
 function printWith<R>(
@@ -38,9 +37,7 @@ export const stdioPrinting: Exports = {
   ...formatFamily("printf", [], (guest, call) => toStream(guest, call, standardStream(guest, "output"))),
   ...formatFamily("fprintf", [ptr], toStream),
   ...formatFamily("dprintf", [int], (guest, call, descriptor) =>
-    printWith(guest, call, (text) =>
-      withErrno(guest, () => descriptors(guest).write(descriptor, toBytes(text))),
-    ),
+    printWith(guest, call, (text) => descriptorDevice(guest, descriptor).write(toBytes(text))),
   ),
   ...formatFamily("sprintf", [ptr], (guest, call, buffer) => toBuffer(guest, call, buffer, Infinity)),
   ...formatFamily("snprintf", [ptr, sizeT], toBuffer),

@@ -121,18 +121,24 @@ export class Stream {
   }
 
   /** `ungetc`. Takes at least as many bytes as a buffer holds. */
-  pushBack(byte: number): boolean {
+  unget(byte: number): boolean {
     if (!this.access.readable || this.unread >= 2 * BUFFER_SIZE) return false;
+    this.pushBack(byte);
+    return true;
+  }
+
+  /** Returns a byte that was only looked at, however far ahead that was. */
+  pushBack(byte: number): void {
     if (this.#next === 0) {
-      const roomier = new Uint8Array(BUFFER_SIZE + this.#end);
-      roomier.set(this.#input.subarray(0, this.#end), BUFFER_SIZE);
+      const room = Math.max(BUFFER_SIZE, this.#end);
+      const roomier = new Uint8Array(room + this.#end);
+      roomier.set(this.#input.subarray(0, this.#end), room);
       this.#input = roomier;
-      this.#next = BUFFER_SIZE;
+      this.#next = room;
       this.#end = roomier.length;
     }
     this.#input[--this.#next] = byte;
     this.setFlag(StreamFlag.endOfFile, false);
-    return true;
   }
 
   /** Whether writing is only a matter of adding to output that is already buffered. */

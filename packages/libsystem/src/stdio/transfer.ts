@@ -130,7 +130,7 @@ export const stdioTransfers: Exports = {
     return getCharacter(guest, file);
   }),
   ungetc: hostFunction([int, ptr], int, (guest, character, file) =>
-    character !== EOF && streams(guest).at(file).pushBack(character) ? character & 0xff : EOF,
+    character !== EOF && streams(guest).at(file).unget(character) ? character & 0xff : EOF,
   ),
 
   ...named("fputc putc putc_unlocked", hostFunction([int, ptr], int, putCharacter)),

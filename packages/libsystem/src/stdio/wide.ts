@@ -101,20 +101,28 @@ function printWide(guest: Guest, call: FormatCall, file: Address): number | Gues
   return characters === undefined ? -1 : putWide(guest, call.locale, characters, file);
 }
 
-function pushBackWide(guest: Guest, locale: Locale, character: number, file: Address): number {
-  const bytes = codePoints(codecOf(locale).encode(character) ?? "").reverse();
-  return bytes.length > 0 && bytes.every((byte) => streams(guest).at(file).pushBack(byte)) ? character : EOF;
+function bytesInReverse(locale: Locale, character: number): number[] {
+  return codePoints(codecOf(locale).encode(character) ?? "").reverse();
+}
+
+function ungetWide(guest: Guest, locale: Locale, character: number, file: Address): number {
+  const bytes = bytesInReverse(locale, character);
+  return bytes.length > 0 && bytes.every((byte) => streams(guest).at(file).unget(byte)) ? character : EOF;
 }
 
 function scanWide(guest: Guest, call: FormatCall, file: Address): GuestTask<number> {
   // A character that has been looked at stays in the stream until it is taken.
   let next = EOF;
+  const pushBack = (character: number): void => {
+    for (const byte of bytesInReverse(call.locale, character)) streams(guest).at(file).pushBack(byte);
+  };
   return scan(guest, call, {
     isWide: true,
     unread: 0,
     *fill() {
       next = yield* getWide(guest, call.locale, file);
-      return pushBackWide(guest, call.locale, next, file) !== EOF;
+      pushBack(next);
+      return next !== EOF;
     },
     takeByte() {
       streams(guest)
@@ -122,7 +130,7 @@ function scanWide(guest: Guest, call: FormatCall, file: Address): GuestTask<numb
         .take(codecOf(call.locale).encode(next)?.length ?? 0);
       return next;
     },
-    pushBack: (character) => pushBackWide(guest, call.locale, character, file),
+    pushBack,
   });
 }
 
@@ -133,7 +141,7 @@ export const stdioWide = (): Exports => ({
   ...localized("getwchar", [], int, (guest, locale) =>
     getWide(guest, locale, standardStream(guest, "input")),
   ),
-  ...localized("ungetwc", [int, ptr], int, pushBackWide),
+  ...localized("ungetwc", [int, ptr], int, ungetWide),
   ...localized("fgetws", [ptr, int, ptr], ptr, function* (guest, locale, buffer, size, file) {
     const line: number[] = [];
     while (line.length < size - 1 && line.at(-1) !== 10) {

@@ -122,7 +122,7 @@ export const conversionHeader: Exports = {
     ),
   ),
   strtonum: hostFunction([ptr, int64, int64, ptr], int64, (guest, text, least, most, problemAt) => {
-    const token = readText(guest.memory, text).trimStart();
+    const token = readText(guest.memory, text).replace(/^[ \t-\r]+/, "");
     const { value, length, outOfRange } = parseInteger(token, 10, true);
     const isInvalid = least > most || length === 0 || length < token.length;
     const isOutside = outOfRange || value < least || value > most;

@@ -27,6 +27,8 @@ const Command = { remove: 0, status: 2, lastProcess: 4, getValue: 5, setValue: 8
 const IPC_PRIVATE = 0;
 const MOST_OBJECTS = 1024;
 const MOST_SEMAPHORES = 32767;
+const SEMVMX = 32767;
+const SHM_RDONLY = 0o10000;
 
 /** Objects of one kind. No other process exists, so they start empty and end with the launch. */
 class Namespace<T extends { key: number }> {
@@ -90,14 +92,15 @@ function* operate(guest: Guest, id: number, list: Address, count: number): Guest
     const set = semaphoreSets(guest).byId.get(id);
     if (set === undefined) return fail(guest, "EINVAL");
     if (operations.some(({ index }) => index >= set.values.length)) return fail(guest, "EFBIG");
-    const values = set.values.slice();
+    const values = Int32Array.from(set.values);
     const blocked = operations.find(({ index, change }) => {
       const mustWait = change === 0 ? values[index] !== 0 : values[index] + change < 0;
       values[index] += change;
       return mustWait;
     });
     if (blocked === undefined) {
-      set.values = values;
+      if (operations.some(({ index }) => values[index] > SEMVMX)) return fail(guest, "ERANGE");
+      set.values.set(values);
       guest.threads.wake(set);
       return 0;
     }
@@ -120,10 +123,11 @@ export const ipcHeader = (): Exports => ({
       return address === 0 ? undefined : { key, mode: flags & 0o777, size, address, attachments: 0 };
     }),
   ),
-  shmat: hostFunction([int, ptr], ptr, (guest, id, wanted) => {
+  shmat: hostFunction([int, ptr, int], ptr, (guest, id, wanted, flags) => {
     const segment = segments(guest).byId.get(id);
     if (segment === undefined) return fail(guest, "EINVAL");
     if (wanted !== 0) unmodelled("shmat at a given address");
+    if (flags & SHM_RDONLY) unmodelled("shmat with SHM_RDONLY");
     segment.attachments++;
     return segment.address;
   }),
@@ -155,6 +159,7 @@ export const ipcHeader = (): Exports => ({
       return fail(guest, "EINVAL");
     if (command === Command.getValue) return set.values[index];
     if (command === Command.lastProcess) return guestProcess(guest).pid;
+    if (command === Command.setValue && guest.memory.u32(args) > SEMVMX) return fail(guest, "ERANGE");
     if (command === Command.setValue) set.values[index] = guest.memory.i32(args);
     else if (command === Command.remove) semaphoreSets(guest).byId.delete(id);
     else unmodelled(`semctl with command ${command}`);

@@ -21,7 +21,7 @@ import {
 import { Errno, fail } from "../errno.ts";
 import { descriptors } from "../files/descriptors.ts";
 import { valueCall } from "../files/failure.ts";
-import { DiskFile, OpenFile, OpenFlag, pipeStatus } from "../files/open-file.ts";
+import { OpenFile, OpenFlag, pipeStatus } from "../files/open-file.ts";
 import { deadlineAt } from "../threads/waiting.ts";
 import { DEVICE } from "./device.ts";
 import { isSignal, signals } from "./signals.ts";
@@ -151,12 +151,9 @@ class Kqueue extends OpenFile {
     if (file !== undefined) {
       // An edge is taken to be any change to any descriptor. Programs expect some that lead nowhere.
       const { changes } = descriptors(guest);
-      if (
-        !file.isReady(event.filter === Filter.read ? "read" : "write") ||
-        (event.flags & Flag.clear && seen === changes)
-      )
-        return undefined;
-      return { data: file.stat().size - (file instanceof DiskFile ? file.position : 0), seen: changes };
+      const direction = event.filter === Filter.read ? "read" : "write";
+      if (!file.isReady(direction) || (event.flags & Flag.clear && seen === changes)) return undefined;
+      return { data: file.available(direction), seen: changes };
     }
     if (event.filter === Filter.user) return watch.isTriggered ? { data: event.data, seen } : undefined;
     if (event.filter === Filter.process) return undefined;

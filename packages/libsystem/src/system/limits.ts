@@ -14,7 +14,7 @@ import {
 } from "@premain/phase/guest";
 import { fail, failWithNull } from "../errno.ts";
 import { MAX_DESCRIPTORS } from "../files/descriptors.ts";
-import { named } from "../symbols.ts";
+import { assume } from "../symbols.ts";
 import { encodeUtf8, writeText } from "../text.ts";
 import { processorTime, timeval, toTimeval } from "../time/clocks.ts";
 import { DEVICE, isMac } from "./device.ts";
@@ -98,6 +98,7 @@ export function residentSize({ memory }: Guest): number {
   return memory.pageUse(2 ** 32, DEVICE.memory).touched * DEVICE.pageSize;
 }
 
+const IOPOL_DEFAULT = 0;
 const RUSAGE_SIZE = 144;
 const RUSAGE_CHILDREN = -1;
 const priority = guestState(() => ({ nice: 0 }));
@@ -125,9 +126,10 @@ export const limitsHeader: Exports = {
     if (text === undefined) return failWithNull(guest, "EINVAL");
     return writeText(guest.memory, buffer, encodeUtf8(text), buffer === 0 ? 0 : size) + 1;
   }),
-  getloadavg: hostFunction([ptr, int], int, ({ memory }, result, wanted) => {
+  getloadavg: hostFunction([ptr, int], int, (guest, result, wanted) => {
+    assume(guest, "The load average is taken to be zero");
     const count = Math.max(Math.min(wanted, 3), 0);
-    memory.fill(result, 0, 8 * count);
+    guest.memory.fill(result, 0, 8 * count);
     return count;
   }),
 
@@ -158,11 +160,12 @@ export const limitsHeader: Exports = {
   nice: hostFunction([int], int, (guest, step) =>
     setNice(guest, priority(guest).nice + step) ? priority(guest).nice : fail(guest, "EPERM"),
   ),
-  // `IOPOL_DEFAULT`. Files have no queue in which to be throttled.
-  ...named(
-    "getiopolicy_np setiopolicy_np",
-    hostFunction([], int, () => 0),
-  ),
+  getiopolicy_np: hostFunction([], int, () => IOPOL_DEFAULT),
+  setiopolicy_np: hostFunction([int, int, int], int, (guest, _type, _scope, policy) => {
+    if (policy !== IOPOL_DEFAULT)
+      assume(guest, "An I/O policy changes nothing, and is read back as the default");
+    return 0;
+  }),
   os_proc_available_memory: hostFunction([], sizeT, (guest) =>
     isMac(guest) ? 0 : DEVICE.memory - residentSize(guest),
   ),

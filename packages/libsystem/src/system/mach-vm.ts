@@ -11,8 +11,8 @@ import {
   uint,
   unmodelled,
 } from "@premain/phase/guest";
-import { unmapPages } from "../files/mman.ts";
-import { named } from "../symbols.ts";
+import { protectPages, unmapPages } from "../files/mman.ts";
+import { assume, named } from "../symbols.ts";
 import { DEVICE } from "./device.ts";
 
 import { Kern, reply, zeros } from "./mach.ts";
@@ -20,6 +20,7 @@ import { Kern, reply, zeros } from "./mach.ts";
 const VM_FLAGS_ANYWHERE = 1;
 const VM_FLAGS_OVERWRITE = 0x4000;
 const VM_PROT_ALL = 7;
+const VM_PROT_COPY = 0x10;
 const { pageSize } = DEVICE;
 
 function pagesOf(address: Address, size: number): [start: Address, size: number] {
@@ -58,6 +59,7 @@ function allocate(
     !everyPage(guest, wanted, length, (held) => held === undefined)
   )
     return Kern.noSpace;
+  if (isFixed && length > 0) unmapPages(guest, wanted, length);
   const slack = isFixed ? 0 : Math.max(mask + 1 - pageSize, 0);
   const start =
     length &&
@@ -73,6 +75,15 @@ function allocate(
   memory.unmap(aligned + length, slack - (aligned - start));
   memory.setPointer(addressAt, aligned);
   return Kern.success;
+}
+
+function protect(guest: Guest, start: Address, size: number, protection: number): number {
+  // A private copy of the pages never reaches their file.
+  if (protection & VM_PROT_COPY)
+    return guest.memory.protect(start, size, protection & VM_PROT_ALL) ? Kern.success : Kern.invalidAddress;
+  const error = protectPages(guest, start, size, protection);
+  if (error === undefined) return Kern.success;
+  return error === "EACCES" ? Kern.protectionFailure : Kern.invalidAddress;
 }
 
 function copy(guest: Guest, from: Address, size: number, to: Address): number {
@@ -150,10 +161,11 @@ export const machVmHeader = (): Exports => ({
     hostFunction(
       [uint, ptr, sizeT, int, int],
       int,
-      ({ memory }, _task, address, size, setsMaximum, protection) =>
-        setsMaximum || memory.protect(...pagesOf(address, size), protection & VM_PROT_ALL)
-          ? Kern.success
-          : Kern.invalidAddress,
+      (guest, _task, address, size, setsMaximum, protection) => {
+        if (!setsMaximum) return protect(guest, ...pagesOf(address, size), protection);
+        assume(guest, "The maximum protection that vm_protect sets is not enforced");
+        return Kern.success;
+      },
     ),
   ),
   ...vm(

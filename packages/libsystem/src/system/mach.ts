@@ -18,7 +18,14 @@ import { giving } from "../threads/waiting.ts";
 import { SECOND } from "../time/clocks.ts";
 import { DEVICE } from "./device.ts";
 
-export const Kern = { success: 0, invalidAddress: 1, noSpace: 3, invalidArgument: 4, failure: 5 } as const;
+export const Kern = {
+  success: 0,
+  invalidAddress: 1,
+  protectionFailure: 2,
+  noSpace: 3,
+  invalidArgument: 4,
+  failure: 5,
+} as const;
 const KERN_MESSAGES = [
   "successful",
   "invalid address",

@@ -13,9 +13,12 @@ import {
   uint,
   uint64,
 } from "@premain/phase/guest";
+import { limitReached } from "../symbols.ts";
 
 const Status = { ok: 0, invalidName: 1, invalidToken: 2, failed: 1000000 } as const;
 const MOST_REGISTRATIONS = 2 ** 16;
+const MOST_STATES = 2 ** 16;
+const LONGEST_NAME = 1024;
 
 interface Registration {
   readonly name: string;
@@ -34,6 +37,8 @@ function register(guest: Guest, name: Address, tokenAt: Address, handler?: Regis
   const state = center(guest);
   if (name === 0) return Status.invalidName;
   if (state.tokens.size >= MOST_REGISTRATIONS) return Status.failed;
+  if (guest.memory.indexOf(name, 0, LONGEST_NAME + 1) < 0)
+    limitReached(`a name given to notify has over ${LONGEST_NAME} bytes`);
   state.tokens.set(state.next, { name: guest.memory.cString(name), isPosted: true, handler });
   guest.memory.setU32(tokenAt, state.next++);
   return Status.ok;
@@ -97,7 +102,10 @@ export const notifyHeader = (): Exports => ({
     }),
   ),
   notify_set_state: hostFunction([int, uint64], uint, (guest, token, value) =>
-    withToken(guest, token, ({ name }) => center(guest).states.set(name, value)),
+    withToken(guest, token, ({ name }) => {
+      if (center(guest).states.set(name, value).size > MOST_STATES)
+        limitReached(`more than ${MOST_STATES} names have a notify state`);
+    }),
   ),
   notify_get_state: hostFunction([int, ptr], uint, (guest, token, result) =>
     withToken(guest, token, ({ name }) => guest.memory.setU64(result, center(guest).states.get(name) ?? 0n)),

@@ -22,7 +22,7 @@ import { assume, named } from "../symbols.ts";
 import { allocatePointers, constantText, readText } from "../text.ts";
 import { threadRecords } from "../threads/records.ts";
 import { giving } from "../threads/waiting.ts";
-import { ActionFlag, Handler, isSignal, SIGNALS, signalBit, signals, UNCATCHABLE } from "./signals.ts";
+import { ActionFlag, isSignal, SIGNALS, signalBit, signals, UNCATCHABLE } from "./signals.ts";
 
 const sigaction = struct("sigaction", { handler: ptr, mask: int, flags: int });
 const stackT = struct("sigaltstack", { base: ptr, size: sizeT, flags: int });
@@ -108,18 +108,16 @@ export const signalHeader: Exports = {
     "signal bsd_signal",
     hostFunction([int, ptr], ptr, (guest, signal, handler) => {
       if (!canCatch(signal)) return fail(guest, "EINVAL");
-      const { actions } = signals(guest);
-      const before = actions[signal];
-      actions[signal] = { handler, mask: 0, flags: ActionFlag.restart };
-      return before.handler;
+      return signals(guest).setAction(signal, { handler, mask: 0, flags: ActionFlag.restart }).handler;
     }),
   ),
   sigaction: hostFunction([int, ptr, ptr], int, (guest, signal, actionAt, previous) => {
     if (!(actionAt === 0 ? isSignal(signal) : canCatch(signal))) return fail(guest, "EINVAL");
     const state = signals(guest);
-    const before = state.actions[signal];
-    if (actionAt !== 0) state.actions[signal] = guest.memory.load(sigaction, actionAt);
-    if (state.actions[signal].handler === Handler.ignore) state.take(signalBit(signal));
+    const before =
+      actionAt === 0
+        ? state.actions[signal]
+        : state.setAction(signal, guest.memory.load(sigaction, actionAt));
     if (previous !== 0) guest.memory.store(sigaction, previous, before);
     return 0;
   }),

@@ -111,6 +111,14 @@ export class Signals {
     return this.#shared | (this.#directed.get(this.#guest.threads.current) ?? 0);
   }
 
+  /** Gives the action that the signal had. Ignoring a signal discards it if it is pending. */
+  setAction(signal: number, action: Action): Action {
+    const before = this.actions[signal];
+    this.actions[signal] = action;
+    if (this.#isIgnored(signal)) this.take(signalBit(signal));
+    return before;
+  }
+
   #isIgnored(signal: number): boolean {
     const { handler } = this.actions[signal];
     return handler === Handler.default

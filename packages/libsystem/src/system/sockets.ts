@@ -41,6 +41,10 @@ class SocketEnd extends OpenFile {
     return (direction === "read" ? this.#incoming : this.#outgoing).isReady(direction);
   }
 
+  override available(direction: "read" | "write"): number {
+    return (direction === "read" ? this.#incoming : this.#outgoing).available(direction);
+  }
+
   read(buffer: Uint8Array): GuestTask<number> {
     this.#incoming.flags = OpenFlag.readOnly | (this.flags & OpenFlag.nonBlocking);
     return this.#incoming.read(buffer);

@@ -203,7 +203,7 @@ export const standardBuffer: CxxClass = new CxxClass(libcxxStd.nested("__stdiobu
     [Virtual.peek]: hostFunction([ptr], int, function* (guest, self) {
       const stream = yield* acquire(guest, new FileBuffer(guest, self).file);
       const byte = yield* stream.readByte();
-      return byte === EOF || stream.pushBack(byte) ? byte : EOF;
+      return byte === EOF || stream.unget(byte) ? byte : EOF;
     }),
     [Virtual.take]: hostFunction([ptr], int, function* (guest, self) {
       const byte = yield* (yield* acquire(guest, new FileBuffer(guest, self).file)).readByte();
@@ -213,7 +213,7 @@ export const standardBuffer: CxxClass = new CxxClass(libcxxStd.nested("__stdiobu
     [Virtual.putBack]: hostFunction([ptr, int], int, function* (guest, self, given) {
       const byte = given === EOF ? guest.memory.u32(self + LAST_TAKEN) - 1 : given;
       guest.memory.setU32(self + LAST_TAKEN, 0);
-      return byte !== EOF && (yield* acquire(guest, new FileBuffer(guest, self).file)).pushBack(byte)
+      return byte !== EOF && (yield* acquire(guest, new FileBuffer(guest, self).file)).unget(byte)
         ? byte
         : EOF;
     }),
