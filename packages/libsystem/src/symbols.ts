@@ -1,5 +1,4 @@
 import {
-  type Address,
   type Exports,
   type Guest,
   type GuestTask,
@@ -19,6 +18,11 @@ export function named(names: string, symbol: SystemSymbol): Exports {
   return table;
 }
 
+/** Like {@link named}, for definitions that need to know their names. */
+export function eachNamed(names: string, define: (name: string) => SystemSymbol): Exports {
+  return Object.fromEntries(names.split(" ").map((name) => [name, define(name)]));
+}
+
 /** A function written in arm64, for what depends on the CPU's own state or arithmetic. */
 export function machineCode(...words: number[]): SystemSymbol {
   return hostSymbol((guest, name) => guest.addCode(name, words));
@@ -27,14 +31,6 @@ export function machineCode(...words: number[]): SystemSymbol {
 /** Notes a rule that stands in for something that depends on the device. */
 export function assume(guest: Guest, message: string): void {
   guest.report({ code: "assumed", severity: "note", message });
-}
-
-/**
- * A pointer that stands for a record on the host. Its block is large enough that the guest's memory runs out
- * before the host's does.
- */
-export function allocateHandle({ heap }: Guest): Address {
-  return heap.allocate(4096);
 }
 
 /** Stops the launch at one of the model's stated limits. */

@@ -13,7 +13,7 @@ import {
   uint,
   unmodelled,
 } from "@premain/phase/guest";
-import { allocateHandle } from "../symbols.ts";
+import { allocateHandle } from "../storage.ts";
 import { nodeCrypto } from "./node-crypto.ts";
 
 const Status = {

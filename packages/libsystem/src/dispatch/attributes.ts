@@ -49,7 +49,7 @@ function derive(guest: Guest, base: Address, changes: Partial<QueueSettings>): A
   return address;
 }
 
-export const queueAttributesH: Exports = {
+export const queueAttributesHeader: Exports = {
   _dispatch_queue_attr_concurrent: hostSymbol((guest) => derive(guest, 0, { concurrent: true })),
   dispatch_queue_attr_make_initially_inactive: hostFunction([ptr], ptr, (guest, base) =>
     derive(guest, base, { inactive: true }),

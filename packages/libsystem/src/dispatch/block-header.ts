@@ -75,7 +75,7 @@ function dispose(guest: Guest, value: Address, kind: number): GuestTask | undefi
 }
 
 /** `<Block.h>`, and the calls of `<Block_private.h>` that apps use. */
-export const blockH: Exports = {
+export const blockHeader: Exports = {
   _NSConcreteStackBlock: hostSymbol((guest) => systemClasses(guest).addressOf("__NSStackBlock__")),
   _NSConcreteMallocBlock: hostSymbol((guest) => systemClasses(guest).addressOf("__NSMallocBlock__")),
   _NSConcreteGlobalBlock: hostSymbol((guest) => systemClasses(guest).addressOf("__NSGlobalBlock__")),

@@ -134,7 +134,7 @@ function* apply(guest: Guest, address: Address, block: Address): GuestTask<boole
 }
 
 /** `<dispatch/data.h>`. */
-export const dataH: Exports = {
+export const dataHeader: Exports = {
   _dispatch_data_empty: hostSymbol((guest) => emptyData(guest).address),
   _dispatch_data_destructor_free: hostVariable(ptr, (guest) => destructors(guest).free),
   _dispatch_data_destructor_munmap: hostVariable(ptr, (guest) => destructors(guest).munmap),

@@ -9,15 +9,13 @@ import {
   ptr,
   uint64,
 } from "@premain/phase/guest";
-import { Semaphore } from "../threads/semaphores.ts";
+import { Kern } from "../system/kern-return.ts";
+import { Semaphore } from "../threads/semaphore.ts";
 import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import type { Queue } from "./queue.ts";
 import { dispatchRuntime } from "./runtime.ts";
 import { deadlineOf } from "./time.ts";
 import { followedBy, kept, type Work, withWork } from "./work.ts";
-
-/** `KERN_OPERATION_TIMED_OUT`, which is the "non-zero" that the waits give. */
-const TIMED_OUT = 49;
 
 export class Group extends DispatchObject {
   #entered = 0;
@@ -50,7 +48,7 @@ export class Group extends DispatchObject {
   *wait(time: bigint, caller: string): GuestTask<number> {
     const { guest } = this;
     if (this.#entered === 0) return 0;
-    return (yield* guest.threads.wait(this, caller, deadlineOf(guest, time))) ? 0 : TIMED_OUT;
+    return (yield* guest.threads.wait(this, caller, deadlineOf(guest, time))) ? 0 : Kern.timedOut;
   }
 
   #notifyAll(): void {
@@ -85,7 +83,7 @@ function* groupAsync(guest: Guest, work: Work, groupAt: Address, queue: Address)
   );
 }
 
-export const groupH: Exports = {
+export const groupHeader: Exports = {
   dispatch_group_create: hostFunction([], ptr, (guest) => new Group(guest).address),
   dispatch_group_enter: hostFunction([ptr], none, (guest, group) => objectAt(guest, group, Group).enter()),
   dispatch_group_leave: hostFunction([ptr], none, (guest, group) => objectAt(guest, group, Group).leave()),
@@ -98,7 +96,7 @@ export const groupH: Exports = {
   ),
 };
 
-export const semaphoreH: Exports = {
+export const semaphoreHeader: Exports = {
   dispatch_semaphore_create: hostFunction([long], ptr, (guest, value) =>
     value < 0 ? 0 : new DispatchSemaphore(guest, value).address,
   ),
@@ -107,6 +105,6 @@ export const semaphoreH: Exports = {
   ),
   dispatch_semaphore_wait: hostFunction([ptr, uint64], long, function* (guest, address, time) {
     const { semaphore } = objectAt(guest, address, DispatchSemaphore);
-    return (yield* semaphore.wait("dispatch_semaphore_wait", deadlineOf(guest, time))) ? 0 : TIMED_OUT;
+    return (yield* semaphore.wait("dispatch_semaphore_wait", deadlineOf(guest, time))) ? 0 : Kern.timedOut;
   }),
 };

@@ -36,7 +36,7 @@ function* setTarget(object: DispatchObject, address: bigint): GuestTask {
 }
 
 /** `<dispatch/object.h>` and `<os/object.h>`. */
-export const objectH: Exports = {
+export const objectHeader: Exports = {
   dispatch_retain: hostFunction([ptr], ptr, (guest, address) => at(guest, address).retain().address),
   dispatch_release: hostFunction([ptr], none, (guest, address) => at(guest, address).release()),
   // The other OS objects that libSystem gives out, such as logs, are never freed.

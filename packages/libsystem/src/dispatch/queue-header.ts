@@ -102,7 +102,7 @@ function* dispatchMain(guest: Guest): GuestTask {
 }
 
 /** `<dispatch/queue.h>` and `<dispatch/once.h>`. */
-export const queueH: Exports = {
+export const queueHeader: Exports = {
   _dispatch_main_q: hostSymbol((guest) => dispatchRuntime(guest).mainQueue),
   dispatch_get_global_queue: hostFunction([long, sizeT], ptr, globalQueue),
   dispatch_get_current_queue: hostFunction([], ptr, (guest) => dispatchRuntime(guest).current.address),

@@ -178,7 +178,7 @@ const handlerSetters = HANDLERS.flatMap((name) => [
 ]);
 
 /** `<dispatch/source.h>`. */
-export const sourceH: Exports = {
+export const sourceHeader: Exports = {
   ...Object.fromEntries([...typeSymbols, ...handlerSetters]),
   dispatch_source_create: hostFunction([ptr, uint64, uint64, ptr], ptr, create),
   dispatch_source_set_timer: hostFunction([ptr, uint64, sizeT], none, (guest, source, start, interval) =>

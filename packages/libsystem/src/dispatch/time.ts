@@ -7,7 +7,7 @@ import {
   ptr,
   uint64,
 } from "@premain/phase/guest";
-import { nanosecondsAtTicks, onClock, ticksAtNanoseconds, wallNow } from "../threads/waiting.ts";
+import { nanosecondsAtTicks, onClock, ticksAtNanoseconds, wallNow } from "../time/units.ts";
 
 /**
  * A `dispatch_time_t` is Mach ticks, with the top bit set for the clock that runs on through sleep. With the
@@ -52,7 +52,7 @@ function wallTime(guest: Guest, timespec: Address, nanoseconds: bigint): bigint 
   return encodeWall(start + nanoseconds);
 }
 
-export const timeH: Exports = {
+export const timeHeader: Exports = {
   dispatch_time: hostFunction([uint64, int64], uint64, offsetTime),
   dispatch_walltime: hostFunction([ptr, int64], uint64, wallTime),
 };

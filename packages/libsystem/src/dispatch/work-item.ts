@@ -71,7 +71,7 @@ function* create(guest: Guest, flags: number, original: Address): GuestTask<Addr
 }
 
 /** `<dispatch/block.h>`. */
-export const workItemH: Exports = {
+export const workItemHeader: Exports = {
   dispatch_block_create: hostFunction([sizeT, ptr], ptr, create),
   dispatch_block_create_with_qos_class: hostFunction(
     [sizeT, int, int, ptr],

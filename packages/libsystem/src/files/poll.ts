@@ -7,13 +7,13 @@ import {
   hostFunction,
   int,
   int16,
-  long,
   ptr,
   struct,
   uint,
   unmodelled,
 } from "@premain/phase/guest";
-import { deadlineAt, waitUntil } from "../threads/waiting.ts";
+import { waitUntil } from "../threads/waiting.ts";
+import { deadlineAt, fromTimeval, timeval } from "../time/units.ts";
 import { descriptors, MAX_DESCRIPTORS } from "./descriptors.ts";
 import { valueCall } from "./failure.ts";
 import type { OpenFile } from "./open-file.ts";
@@ -87,14 +87,9 @@ export const pollHeader: Exports = {
   poll: valueCall([ptr, uint, int], int, poll),
   select: valueCall([int, ptr, ptr, ptr, ptr], int, (guest, count, read, write, except, timeout) => {
     if (timeout === 0) return select(guest, count, [read, write, except]);
-    const [seconds, microseconds] = [guest.memory.load(long, timeout), guest.memory.i32(timeout + 8)];
-    if (seconds < 0 || microseconds < 0 || microseconds >= 1e6) throw new FileError("EINVAL");
-    return select(
-      guest,
-      count,
-      [read, write, except],
-      guest.clock.now() + seconds * 1e9 + microseconds * 1e3,
-    );
+    const wait = guest.memory.load(timeval, timeout);
+    if (wait.seconds < 0 || wait.microseconds < 0 || wait.microseconds >= 1e6) throw new FileError("EINVAL");
+    return select(guest, count, [read, write, except], guest.clock.now() + fromTimeval(wait));
   }),
   pselect: valueCall(
     [int, ptr, ptr, ptr, ptr, ptr],

@@ -25,6 +25,7 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { named } from "../symbols.ts";
+import { wallNow } from "../time/units.ts";
 import { descriptorNamedBy, descriptors } from "./descriptors.ts";
 import { statusCall } from "./failure.ts";
 import { followOf, NO_FOLLOW, pathAt, pathOf } from "./paths.ts";
@@ -139,10 +140,6 @@ function subjectAt(guest: Guest, directory: number, path: Address, flags: number
   return byPath(guest, pathAt(guest, directory, path), followOf(flags));
 }
 
-function now({ clock }: Guest): bigint {
-  return BigInt(Math.round(clock.epoch * 1e6)) * 1000n + BigInt(Math.floor(clock.now()));
-}
-
 const UTIME_NOW = -1n;
 const UTIME_OMIT = -2n;
 
@@ -155,11 +152,11 @@ function setTimes(
 ): void {
   const { memory } = guest;
   const [accessed, modified] = [0, 1].map((index) => {
-    if (times === 0) return now(guest);
+    if (times === 0) return wallNow(guest);
     if (unit === "time_t") return memory.load(int64, times + 8 * index) * BILLION;
     const { seconds, fraction } = memory.load(timespec, times + timespec.size * index);
     if (unit === "timeval") return seconds * BILLION + BigInt.asIntN(32, fraction) * 1000n;
-    if (fraction === UTIME_NOW) return now(guest);
+    if (fraction === UTIME_NOW) return wallNow(guest);
     if (fraction === UTIME_OMIT) return undefined;
     if (fraction < 0n || fraction >= BILLION) throw new FileError("EINVAL");
     return seconds * BILLION + fraction;

@@ -93,6 +93,15 @@ function writeAt(guest: Guest, descriptor: number, parts: readonly Uint8Array[],
   }, 0);
 }
 
+export function truncate(guest: Guest, path: string, size: number): void {
+  const handle = fileSystem(guest).open(path, { write: true });
+  try {
+    handle.truncate(size);
+  } finally {
+    handle.close();
+  }
+}
+
 /** The descriptor calls of `<unistd.h>`, and `<sys/uio.h>`. */
 export const transferHeader: Exports = {
   read: valueCall([int, ptr, sizeT], long, (guest, descriptor, address, length) =>
@@ -139,14 +148,7 @@ export const transferHeader: Exports = {
     if (!file.writable) throw new FileError("EINVAL");
     file.handle.truncate(size);
   }),
-  truncate: statusCall([ptr, long], (guest, path, size) => {
-    const handle = fileSystem(guest).open(pathOf(guest, path), { write: true });
-    try {
-      handle.truncate(size);
-    } finally {
-      handle.close();
-    }
-  }),
+  truncate: statusCall([ptr, long], (guest, path, size) => truncate(guest, pathOf(guest, path), size)),
   // Nothing is buffered: each write has already reached memory or the host.
   ...named(
     "fsync fdatasync",

@@ -1,3 +1,4 @@
+import { isNegative } from "../math/algorithms.ts";
 import { fixedDigits, hexadecimalDigits, significantDigits } from "./decimal.ts";
 
 /** One `%` conversion, with any `*` already read. */
@@ -79,7 +80,7 @@ function formatMagnitude(conversion: Conversion, value: number): string {
 
 export function formatFloat(conversion: Conversion, value: number): string {
   // Darwin prints a NaN with no sign, whatever its sign bit and the flags.
-  const sign = Number.isNaN(value) ? "" : signOf(conversion, value < 0 || Object.is(value, -0));
+  const sign = Number.isNaN(value) ? "" : signOf(conversion, isNegative(value));
   if (!Number.isFinite(value))
     return inLetterCase(conversion, pad(conversion, sign, Number.isNaN(value) ? "nan" : "inf", false));
   const prefix = "aA".includes(conversion.letter) ? `${sign}0x` : sign;

@@ -16,7 +16,8 @@ import { fail } from "../errno.ts";
 import { type Codec, decodeAt, INCOMPLETE, INVALID } from "../locale/codec.ts";
 import { codesetOf } from "../locale/conventions.ts";
 import { currentLocale } from "../locale/locale.ts";
-import { allocateHandle, named } from "../symbols.ts";
+import { allocateHandle } from "../storage.ts";
+import { named } from "../symbols.ts";
 import { type ByteString, constantText, toBytes } from "../text.ts";
 import { type Encoding, findEncoding } from "./encodings.ts";
 

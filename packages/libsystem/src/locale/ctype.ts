@@ -109,7 +109,7 @@ function widthOf(guest: Guest, locale: Locale, code: number): number {
   return bits & CLASSES.print ? 1 : -1;
 }
 
-const RuneLocale = { size: 3208, invalid: 56, types: 60, lower: 1084, upper: 2108 } as const;
+export const RuneLocale = { size: 3208, invalid: 56, types: 60, lower: 1084, upper: 2108 } as const;
 
 /** The table that the inline functions of `<ctype.h>` read for ASCII. They call `__maskrune` for the rest. */
 const runeTable = guestState(({ heap, memory }): { address: Address } => {

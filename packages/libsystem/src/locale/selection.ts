@@ -11,7 +11,8 @@ import {
 } from "@premain/phase/guest";
 import { fail, failWithNull } from "../errno.ts";
 import { getenv } from "../stdlib/environment.ts";
-import { allocateHandle, assume } from "../symbols.ts";
+import { allocateHandle, allocateValue } from "../storage.ts";
+import { assume } from "../symbols.ts";
 import { constantText, staticBuffer } from "../text.ts";
 import { codecOf } from "./codec.ts";
 import { languageItems, numberConventions } from "./conventions.ts";
@@ -57,11 +58,7 @@ function select(
 }
 
 /** `__mb_cur_max`, which older SDKs read for `MB_CUR_MAX`. */
-const longestCharacter = guestState(({ heap, memory }) => {
-  const address = heap.allocate(4);
-  memory.setU32(address, 1);
-  return { address };
-});
+const longestCharacter = guestState((guest) => ({ address: allocateValue(guest, int, 1) }));
 
 function setLocale(guest: Guest, which: number, request: Address): Address {
   if (which < 0 || which > CATEGORIES.length) return failWithNull(guest, "EINVAL");

@@ -15,7 +15,8 @@ import {
 } from "@premain/phase/guest";
 import type { RE2JS } from "re2js";
 import { isUtf8, type Locale, localized } from "../locale/locale.ts";
-import { allocateHandle, lazyModule } from "../symbols.ts";
+import { allocateHandle } from "../storage.ts";
+import { lazyModule } from "../symbols.ts";
 import { decodeUtf8, encodeUtf8, readText, toByteString, writeText } from "../text.ts";
 import { PatternError, REGEX_ERRORS, translate } from "./translate.ts";
 

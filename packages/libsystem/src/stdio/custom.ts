@@ -15,6 +15,7 @@ import { fail, failWithNull } from "../errno.ts";
 import { Whence } from "../files/descriptors.ts";
 import { OpenFlag } from "../files/open-file.ts";
 import { allocateZeroed, reallocate } from "../stdlib/malloc.ts";
+import { withScratch } from "../storage.ts";
 import { lengthWithin } from "../string/string.ts";
 import type { Device } from "./device.ts";
 import { parseMode } from "./open.ts";
@@ -31,11 +32,10 @@ interface Callbacks {
 const MOST_PER_CALL = 1 << 20;
 
 function callbackDevice(guest: Guest, cookie: bigint, callbacks: Callbacks): Device {
-  const { heap, memory } = guest;
-  function* transfer(callback: Address, bytes: Uint8Array, isRead: boolean): GuestTask<number> {
+  const { memory } = guest;
+  function transfer(callback: Address, bytes: Uint8Array, isRead: boolean): GuestTask<number> {
     const size = Math.min(bytes.length, MOST_PER_CALL);
-    const buffer = heap.allocate(size);
-    try {
+    return withScratch(guest, size, function* (buffer) {
       if (!isRead) memory.write(buffer, bytes.subarray(0, size));
       const count = Math.min(
         yield* guest.call(callback, [uint64, ptr, int], int, cookie, buffer, size),
@@ -43,9 +43,7 @@ function callbackDevice(guest: Guest, cookie: bigint, callbacks: Callbacks): Dev
       );
       if (isRead && count > 0) bytes.set(memory.bytes(buffer, count));
       return count;
-    } finally {
-      heap.free(buffer);
-    }
+    });
   }
   return {
     descriptor: -1,

@@ -7,7 +7,7 @@ import {
   guestState,
 } from "@premain/phase/guest";
 import { failWithNull } from "../errno.ts";
-import { type ByteString, toBytes } from "../text.ts";
+import { type ByteString, readText, toBytes } from "../text.ts";
 import { type Device, descriptorDevice } from "./device.ts";
 import { type Access, Buffering, closedStream, FILE_SIZE, Stream } from "./stream.ts";
 
@@ -143,4 +143,10 @@ export function* print(guest: Guest, file: Address, text: ByteString): GuestTask
 
 export function* printError(guest: Guest, text: ByteString): GuestTask {
   yield* print(guest, standardStream(guest, "error"), text);
+}
+
+/** `perror` and `psignal`: a line that starts with the label, unless that is null or empty. */
+export function printLabelled(guest: Guest, label: Address, message: ByteString): GuestTask {
+  const prefix = label === 0 ? "" : readText(guest.memory, label);
+  return printError(guest, `${prefix && `${prefix}: `}${message}\n`);
 }

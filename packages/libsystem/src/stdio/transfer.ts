@@ -17,7 +17,7 @@ import { describeErrno } from "../string/errors.ts";
 import { named } from "../symbols.ts";
 import { readText, staticBuffer } from "../text.ts";
 import { EOF, type Stream } from "./stream.ts";
-import { acquire, print, printError, standardStream, streams } from "./streams.ts";
+import { acquire, print, printLabelled, standardStream, streams } from "./streams.ts";
 
 const NEWLINE = 10;
 
@@ -152,10 +152,9 @@ export const stdioTransfers: Exports = {
     const line = `${text === 0 ? "(null)" : readText(guest.memory, text)}\n`;
     return (yield* print(guest, standardStream(guest, "output"), line)) < 0 ? EOF : NEWLINE;
   }),
-  perror: hostFunction([ptr], none, (guest, label) => {
-    const prefix = label === 0 ? "" : readText(guest.memory, label);
-    return printError(guest, `${prefix && `${prefix}: `}${describeErrno(guest.errno)}\n`);
-  }),
+  perror: hostFunction([ptr], none, (guest, label) =>
+    printLabelled(guest, label, describeErrno(guest.errno)),
+  ),
 
   fread: hostFunction([ptr, sizeT, sizeT, ptr], sizeT, read),
   fwrite: hostFunction([ptr, sizeT, sizeT, ptr], sizeT, (guest, buffer, size, count, file) => {

@@ -12,6 +12,7 @@ import {
   struct,
   uint64,
 } from "@premain/phase/guest";
+import { allocateValue } from "../storage.ts";
 import { type ByteString, readText } from "../text.ts";
 
 /** A tree's node starts with its key, which is all that a program may read. */
@@ -109,11 +110,8 @@ export const searchHeader = (): Exports => ({
   hsearch: hostFunction([entryType, int], ptr, (guest, entry, enters) => {
     const table = hashTable(guest);
     const key = readText(guest.memory, entry.key);
-    if (enters && !table.has(key) && table.size < MOST_ENTRIES) {
-      const stored = guest.heap.allocate(entryType.size);
-      guest.memory.store(entryType, stored, entry);
-      table.set(key, stored);
-    }
+    if (enters && !table.has(key) && table.size < MOST_ENTRIES)
+      table.set(key, allocateValue(guest, entryType, entry));
     return table.get(key) ?? 0;
   }),
   hdestroy: hostFunction([], none, (guest) => {

@@ -22,7 +22,7 @@ import { Errno, fail } from "../errno.ts";
 import { descriptors } from "../files/descriptors.ts";
 import { valueCall } from "../files/failure.ts";
 import { OpenFile, OpenFlag, pipeStatus } from "../files/open-file.ts";
-import { deadlineAt } from "../threads/waiting.ts";
+import { deadlineAt } from "../time/units.ts";
 import { DEVICE } from "./device.ts";
 import { isSignal, signals } from "./signals.ts";
 

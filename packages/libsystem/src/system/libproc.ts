@@ -16,8 +16,8 @@ import {
 import { fail, failWithNull } from "../errno.ts";
 import { programName } from "../stdlib/environment.ts";
 import { encodeUtf8, writeText } from "../text.ts";
-import { ticksAtNanoseconds } from "../threads/waiting.ts";
 import { processorTime } from "../time/clocks.ts";
+import { ticksAtNanoseconds } from "../time/units.ts";
 import { DEVICE } from "./device.ts";
 import { residentSize } from "./limits.ts";
 

@@ -16,7 +16,8 @@ import { fail, failWithNull } from "../errno.ts";
 import { MAX_DESCRIPTORS } from "../files/descriptors.ts";
 import { assume } from "../symbols.ts";
 import { encodeUtf8, writeText } from "../text.ts";
-import { processorTime, timeval, toTimeval } from "../time/clocks.ts";
+import { processorTime } from "../time/clocks.ts";
+import { timeval, toTimeval } from "../time/units.ts";
 import { DEVICE, isMac } from "./device.ts";
 
 const POSIX_2001 = 200112;

@@ -10,10 +10,12 @@ import {
 } from "@premain/phase/guest";
 import { named } from "../symbols.ts";
 import { portOf } from "../threads/records.ts";
-import { CLOCK_TICK, processorTime, toTimeval } from "../time/clocks.ts";
+import { CLOCK_TICK, processorTime } from "../time/clocks.ts";
+import { toTimeval } from "../time/units.ts";
 import { DEVICE } from "./device.ts";
+import { Kern } from "./kern-return.ts";
 import { residentSize } from "./limits.ts";
-import { Kern, reply, wide, zeros } from "./mach.ts";
+import { reply, wide, zeros } from "./mach.ts";
 
 const { pageSize } = DEVICE;
 

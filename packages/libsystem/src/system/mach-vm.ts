@@ -14,8 +14,9 @@ import {
 import { protectPages, unmapPages } from "../files/mman.ts";
 import { assume, named } from "../symbols.ts";
 import { DEVICE } from "./device.ts";
+import { Kern } from "./kern-return.ts";
 
-import { Kern, reply, zeros } from "./mach.ts";
+import { reply, zeros } from "./mach.ts";
 
 const VM_FLAGS_ANYWHERE = 1;
 const VM_FLAGS_OVERWRITE = 0x4000;

@@ -8,24 +8,16 @@ import {
   int,
   ptr,
   sizeT,
-  struct,
   uint,
   unmodelled,
 } from "@premain/phase/guest";
 import { assume, named } from "../symbols.ts";
 import { constantText } from "../text.ts";
 import { giving } from "../threads/waiting.ts";
-import { SECOND } from "../time/clocks.ts";
+import { machTimespec, toTimespec } from "../time/units.ts";
 import { DEVICE } from "./device.ts";
+import { Kern } from "./kern-return.ts";
 
-export const Kern = {
-  success: 0,
-  invalidAddress: 1,
-  protectionFailure: 2,
-  noSpace: 3,
-  invalidArgument: 4,
-  failure: 5,
-} as const;
 const KERN_MESSAGES = [
   "successful",
   "invalid address",
@@ -63,8 +55,6 @@ function stores<T>(
     return Kern.success;
   });
 }
-
-const machTimespec = struct("mach_timespec", { seconds: uint, nanoseconds: int });
 
 /** The calls of `<mach/mach.h>` that language runtimes make about their own task. There are no messages. */
 export const machHeader = (): Exports => ({
@@ -118,10 +108,7 @@ export const machHeader = (): Exports => ({
   ),
   clock_get_time: stores(
     machTimespec,
-    ({ clock }, port) => ({
-      seconds: Math.floor(clock.now() / SECOND) + (port === Port.calendarClock ? clock.epoch : 0),
-      nanoseconds: clock.now() % SECOND,
-    }),
+    ({ clock }, port) => toTimespec(clock.now(), port === Port.calendarClock ? clock.epoch : 0),
     uint,
   ),
 

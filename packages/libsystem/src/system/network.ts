@@ -12,7 +12,7 @@ import {
   uint,
 } from "@premain/phase/guest";
 import { fail, failWithNull } from "../errno.ts";
-import { lazyModule, named } from "../symbols.ts";
+import { eachNamed, lazyModule, named } from "../symbols.ts";
 import { asBuffer, constantText, staticBuffer, writeText } from "../text.ts";
 
 const Family = { inet: 2, inet6: 30 } as const;
@@ -47,12 +47,12 @@ const LOOKUP_ERRORS = [
 
 /** Each call counts as an attempt to reach the network. */
 function attempts(names: string, result: (guest: Guest) => number): Exports {
-  const attempt = (name: string): Exports[string] =>
+  return eachNamed(names, (name) =>
     hostFunction([], ptr, (guest) => {
       guest.work("network", 1, name);
       return result(guest);
-    });
-  return Object.fromEntries(names.split(" ").map((name) => [name, attempt(name)]));
+    }),
+  );
 }
 
 const net = lazyModule(() => import("node:net"));

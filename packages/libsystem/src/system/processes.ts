@@ -8,17 +8,17 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { Errno, fail, failWithNull } from "../errno.ts";
-import { assume, named } from "../symbols.ts";
+import { assume, eachNamed, named } from "../symbols.ts";
 import { DEVICE } from "./device.ts";
 
 /** The error is the one that an app gets on iOS. */
 function refusing(names: string, result: (guest: Guest) => number): Exports {
-  const refuse = (name: string): Exports[string] =>
+  return eachNamed(names, (name) =>
     hostFunction([], ptr, (guest) => {
       assume(guest, `${name} fails with EPERM, since a guest cannot start a process`);
       return result(guest);
-    });
-  return Object.fromEntries(names.split(" ").map((name) => [name, refuse(name)]));
+    }),
+  );
 }
 
 const isSelf = (guest: Guest, pid: number): boolean => pid === 0 || pid === guestProcess(guest).pid;

@@ -17,9 +17,9 @@ import {
   type ValueOf,
 } from "@premain/phase/guest";
 import { Errno, fail } from "../errno.ts";
-import { printError } from "../stdio/streams.ts";
+import { printLabelled } from "../stdio/streams.ts";
 import { assume, named } from "../symbols.ts";
-import { allocatePointers, constantText, readText } from "../text.ts";
+import { allocatePointers, constantText } from "../text.ts";
 import { threadRecords } from "../threads/records.ts";
 import { giving } from "../threads/waiting.ts";
 import { ActionFlag, isSignal, SIGNALS, signalBit, signals, UNCATCHABLE } from "./signals.ts";
@@ -186,10 +186,9 @@ export const signalHeader: Exports = {
   }),
 
   strsignal: hostFunction([int], ptr, (guest, signal) => constantText(guest, describe(signal))),
-  psignal: hostFunction([uint, ptr], none, (guest, signal, label) => {
-    const prefix = label === 0 ? "" : readText(guest.memory, label);
-    return printError(guest, `${prefix && `${prefix}: `}${SIGNALS[signal]?.[1] ?? "Unknown signal"}\n`);
-  }),
+  psignal: hostFunction([uint, ptr], none, (guest, signal, label) =>
+    printLabelled(guest, label, SIGNALS[signal]?.[1] ?? "Unknown signal"),
+  ),
   sys_signame: nameList(0),
   sys_siglist: nameList(1),
   sighold: changeOne(How.block),

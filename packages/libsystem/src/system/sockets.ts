@@ -16,6 +16,7 @@ import { descriptors } from "../files/descriptors.ts";
 import { valueCall } from "../files/failure.ts";
 import { OpenFile, OpenFlag } from "../files/open-file.ts";
 import { createPipe } from "../files/pipes.ts";
+import { eachNamed } from "../symbols.ts";
 
 const AF_UNIX = 1;
 const SOCK_STREAM = 1;
@@ -99,13 +100,10 @@ function transfer(
   });
 }
 
-function otherCall(name: string): [string, Exports[string]] {
-  return [
-    name,
-    valueCall([int], int, (guest, descriptor) =>
-      isSocket(guest, descriptor) ? unmodelled(name) : fail(guest, "ENOTSOCK"),
-    ),
-  ];
+function otherCall(name: string): Exports[string] {
+  return valueCall([int], int, (guest, descriptor) =>
+    isSocket(guest, descriptor) ? unmodelled(name) : fail(guest, "ENOTSOCK"),
+  );
 }
 
 /** `<sys/socket.h>`. The only sockets are the pairs with which a program wakes itself. */
@@ -126,9 +124,8 @@ export const socketHeader = (): Exports => ({
     if (!isSocket(guest, descriptor)) return fail(guest, "ENOTSOCK");
     return option === SO_NOSIGPIPE ? 0 : unmodelled(`setsockopt with option ${option}`);
   }),
-  ...Object.fromEntries(
-    "accept bind connect connectx listen getpeername getpeereid getsockname getsockopt shutdown recvfrom recvmsg sendmsg sendto"
-      .split(" ")
-      .map(otherCall),
+  ...eachNamed(
+    "accept bind connect connectx listen getpeername getpeereid getsockname getsockopt shutdown recvfrom recvmsg sendmsg sendto",
+    otherCall,
   ),
 });

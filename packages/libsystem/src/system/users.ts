@@ -17,6 +17,7 @@ import {
   uint,
 } from "@premain/phase/guest";
 import { Errno, fail } from "../errno.ts";
+import { allocateValue } from "../storage.ts";
 import { named } from "../symbols.ts";
 import { constantText, encodeUtf8, writeText } from "../text.ts";
 import { isMac, userName } from "./device.ts";
@@ -42,18 +43,12 @@ interface Entry {
   readonly address: Address;
 }
 
-function place<T>({ heap, memory }: Guest, type: CType<T>, value: T): Address {
-  const address = heap.allocate(type.size);
-  memory.store(type, address, value);
-  return address;
-}
-
 const users = guestState((guest): Entry[] => {
   const text = (value: string): Address => constantText(guest, encodeUtf8(value));
   const entry = (name: string, user: number, group: number, home: string): Entry => {
     const names = { name: text(name), fullName: text(name), password: text("*"), class: text("") };
     const record = { ...names, user, group, home: text(home), shell: text("/bin/sh"), change: 0, expiry: 0 };
-    return { name, id: user, address: place(guest, passwd, record) };
+    return { name, id: user, address: allocateValue(guest, passwd, record) };
   };
   return [
     entry("root", 0, 0, "/var/root"),
@@ -69,7 +64,7 @@ const groups = guestState((guest): Entry[] => {
       id,
       members: guest.heap.allocate(8),
     };
-    return { name, id, address: place(guest, group, record) };
+    return { name, id, address: allocateValue(guest, group, record) };
   };
   return [entry("wheel", 0), entry(isMac(guest) ? "staff" : "mobile", GUEST_GROUP)];
 });

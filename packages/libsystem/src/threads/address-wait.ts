@@ -14,7 +14,7 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { Errno, type ErrnoName, fail } from "../errno.ts";
-import { nanosecondsAtTicks } from "./waiting.ts";
+import { nanosecondsAtTicks } from "../time/units.ts";
 
 const UL_OPCODE_MASK = 0xff;
 const ULF_WAKE_ALL = 0x100;
@@ -99,7 +99,7 @@ function timedSyncWait(deadlineOf: (guest: Guest, time: number) => number): Host
 }
 
 /** Darwin's futexes: `<sys/ulock.h>` and `<os/os_sync_wait_on_address.h>`. */
-export const addressWaitH: Exports = {
+export const addressWaitHeader: Exports = {
   __ulock_wait: hostFunction(
     [uint, ptr, uint64, uint],
     int,

@@ -86,7 +86,10 @@ function threadAttribute(
   };
 }
 
-const oneOf = (allowed: readonly number[]) => (value: number) => allowed.includes(value) && value;
+const oneOf =
+  (allowed: readonly number[]) =>
+  (value: number): number | false =>
+    allowed.includes(value) && value;
 /** Sizes that were whole pages on Intel Macs are rounded up. */
 const pages = (size: number): number | false => size % 4096 === 0 && alignUp(size, PAGE_SIZE);
 const stackPages = (size: number): number | false => size > 0 && pages(size);
@@ -145,7 +148,7 @@ export function mutexTypeOf({ memory }: Guest, attributes: Address): number | un
   return memory.u32(attributes) === MUTEX_ATTRIBUTES_SIGNATURE ? memory.u8(attributes + 8) : undefined;
 }
 
-export const attributesH: Exports = {
+export const attributesHeader: Exports = {
   pthread_attr_init: hostFunction([ptr], int, ({ memory }, address) => {
     memory.store(threadAttributes, address, DEFAULTS);
     return 0;

@@ -1,32 +1,33 @@
 import { type Exports, type Guest, type GuestTask, loader, none } from "@premain/phase/guest";
 import { attachDispatch, dispatchHeaders } from "../dispatch/index.ts";
-import { unwindH } from "../unwind/index.ts";
-import { addressWaitH } from "./address-wait.ts";
-import { attributesH } from "./attributes.ts";
+import { unwindHeader } from "../unwind/index.ts";
+import { addressWaitHeader } from "./address-wait.ts";
+import { attributesHeader } from "./attributes.ts";
 import { holds } from "./holds.ts";
-import { keysH, runKeyDestructors, runThreadLocalDestructors } from "./keys.ts";
-import { mutexH } from "./mutex.ts";
-import { osLockH } from "./os-lock.ts";
-import { pthreadH } from "./pthread.ts";
+import { keysHeader, runKeyDestructors, runThreadLocalDestructors } from "./keys.ts";
+import { machSemaphoreHeader } from "./mach-semaphores.ts";
+import { mutexHeader } from "./mutex.ts";
+import { semaphoreHeader } from "./named-semaphores.ts";
+import { osLockHeader } from "./os-lock.ts";
+import { pthreadHeader } from "./pthread.ts";
 import { threadRecords } from "./records.ts";
-import { rwlockH } from "./rwlock.ts";
-import { machSemaphoreH, semaphoreH } from "./semaphores.ts";
+import { rwlockHeader } from "./rwlock.ts";
 
 export { runThreadLocalDestructors };
 
 /** Threads, locks, blocks, libdispatch and the unwinder. */
 export const threadHeaders: Exports[] = [
-  pthreadH,
-  attributesH,
-  keysH,
-  mutexH,
-  rwlockH,
-  osLockH,
-  addressWaitH,
-  machSemaphoreH,
-  semaphoreH,
+  pthreadHeader,
+  attributesHeader,
+  keysHeader,
+  mutexHeader,
+  rwlockHeader,
+  osLockHeader,
+  addressWaitHeader,
+  machSemaphoreHeader,
+  semaphoreHeader,
   ...dispatchHeaders,
-  unwindH,
+  unwindHeader,
 ];
 
 /** Provides the services of those headers. Call it from libSystem's `attach`. */

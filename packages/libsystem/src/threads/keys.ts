@@ -71,7 +71,7 @@ const addVariableDestructor = hostFunction([ptr, uint64], int, (guest, destructo
   return 0;
 });
 
-export const keysH: Exports = {
+export const keysHeader: Exports = {
   pthread_key_create: hostFunction([ptr, ptr], int, (guest, out, destructor) => {
     const key = createKey(guest, destructor);
     if (key === undefined) return Errno.EAGAIN;

@@ -8,9 +8,10 @@ import {
   ptr,
 } from "@premain/phase/guest";
 import { Errno } from "../errno.ts";
+import { deadlineAt } from "../time/units.ts";
 import { MutexType, mutexTypeOf } from "./attributes.ts";
 import { holds } from "./holds.ts";
-import { deadlineAt, handOver } from "./waiting.ts";
+import { handOver } from "./waiting.ts";
 
 /** The static initializers' signatures, by type. A mutex keeps its signature, which is how it knows its type. */
 const SIGNATURES = [0x32aaaba7, 0x32aaaba1, 0x32aaaba2];
@@ -121,7 +122,7 @@ function signal(guest: Guest, condition: Address, count?: number): number {
   return 0;
 }
 
-export const mutexH: Exports = {
+export const mutexHeader: Exports = {
   pthread_mutex_init: hostFunction([ptr, ptr], int, (guest, mutex, attributes) => {
     const type = mutexTypeOf(guest, attributes);
     if (type === undefined) return Errno.EINVAL;

@@ -47,7 +47,7 @@ const unfairLock = hostFunction([ptr], none, (guest, lock) => {
   return acquire(guest, lock, "os_unfair_lock_lock");
 });
 
-export const osLockH: Exports = {
+export const osLockHeader: Exports = {
   os_unfair_lock_lock: unfairLock,
   // Flags and options are hints to the kernel's scheduler.
   os_unfair_lock_lock_with_flags: unfairLock,

@@ -105,7 +105,7 @@ function cancelSetting(field: "cancelState" | "cancelType", on: number): HostFun
 
 const yieldThread = hostFunction([], int, ({ threads }) => giving(threads.yield(), 0));
 
-export const pthreadH: Exports = {
+export const pthreadHeader: Exports = {
   pthread_create: hostFunction([ptr, ptr, ptr, uint64], int, create),
   pthread_join: hostFunction([ptr, ptr], int, (guest, handle, out) =>
     joinThread(guest, handle, out, "pthread_join"),

@@ -57,7 +57,7 @@ function unlockRwlock(guest: Guest, lock: Address): number | GuestTask<number> {
   return isHeld(guest, lock) ? 0 : handOver(guest, lock, 0);
 }
 
-export const rwlockH: Exports = {
+export const rwlockHeader: Exports = {
   pthread_rwlock_init: hostFunction([ptr], int, (guest, lock) => {
     guest.memory.fill(lock, 0, RWLOCK_SIZE);
     guest.memory.setU32(lock, SIGNATURE);

@@ -1,6 +1,6 @@
-import { int, long, ptr, struct, type ValueOf } from "@premain/phase/guest";
+import { int, long, ptr, type StructType, struct, type ValueOf } from "@premain/phase/guest";
 
-export const tm = struct("tm", {
+const layout = struct("tm", {
   second: int,
   minute: int,
   hour: int,
@@ -16,7 +16,8 @@ export const tm = struct("tm", {
   zone: ptr,
 });
 
-export type BrokenDownTime = ValueOf<typeof tm>;
+export type BrokenDownTime = ValueOf<typeof layout>;
+export const tm: StructType<BrokenDownTime> = layout;
 export type CivilTime = Pick<BrokenDownTime, "second" | "minute" | "hour" | "day" | "month" | "year">;
 
 export const DAY = 86400;

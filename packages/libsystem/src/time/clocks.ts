@@ -13,31 +13,25 @@ import {
   uint,
   uint64,
   unmodelled,
-  type ValueOf,
 } from "@premain/phase/guest";
 import { fail } from "../errno.ts";
 import { assume, named } from "../symbols.ts";
+import { Kern } from "../system/kern-return.ts";
 import { SIGALRM, signals } from "../system/signals.ts";
-import { nanosecondsAtTicks, ticksAtNanoseconds } from "../threads/waiting.ts";
+import {
+  fromTimespec,
+  fromTimeval,
+  nanosecondsAtTicks,
+  SECOND,
+  type Timespec,
+  ticksAtNanoseconds,
+  timespec,
+  timeval,
+  toTimespec,
+  toTimeval,
+} from "./units.ts";
 
-export const SECOND = 1e9;
-export const timespec = struct("timespec", { seconds: long, nanoseconds: long });
-export const timeval = struct("timeval", { seconds: long, microseconds: int });
 const itimerval = struct("itimerval", { interval: timeval, value: timeval });
-
-export function toTimeval(nanoseconds: number, since = 0): ValueOf<typeof timeval> {
-  return {
-    seconds: since + Math.floor(nanoseconds / SECOND),
-    microseconds: Math.floor((nanoseconds % SECOND) / 1000),
-  };
-}
-
-function toTimespec(nanoseconds: number, since = 0): ValueOf<typeof timespec> {
-  return { seconds: since + Math.floor(nanoseconds / SECOND), nanoseconds: Math.floor(nanoseconds % SECOND) };
-}
-
-const fromTimeval = ({ seconds, microseconds }: ValueOf<typeof timeval>): number =>
-  seconds * SECOND + microseconds * 1000;
 
 /** Nanoseconds of work: one for each instruction and each host call, over all threads. */
 export function processorTime({ counts }: Guest): number {
@@ -48,7 +42,7 @@ const Clock = { realTime: 0, processTime: 12, threadTime: 16 } as const;
 /** The device starts with the process and never sleeps, so these are all the same. */
 const MONOTONIC_CLOCKS = [4, 5, 6, 8, 9];
 
-function readClock(guest: Guest, id: number): ValueOf<typeof timespec> | undefined {
+function readClock(guest: Guest, id: number): Timespec | undefined {
   if (id === Clock.realTime) return toTimespec(guest.clock.now(), guest.clock.epoch);
   if (id === Clock.threadTime && guest.threads.live.length > 1)
     assume(guest, "A thread's processor time is taken to be the whole process's");
@@ -157,9 +151,8 @@ export const clocksHeader: Exports = {
     return 0;
   }),
   mach_wait_until: hostFunction([sizeT], int, function* (guest, ticks) {
-    const KERN_ABORTED = 14;
     const wait = Math.max(nanosecondsAtTicks(ticks) - guest.clock.now(), 0);
-    return (yield* sleep(guest, "mach_wait_until", wait)) > 0 ? KERN_ABORTED : 0;
+    return (yield* sleep(guest, "mach_wait_until", wait)) > 0 ? Kern.aborted : Kern.success;
   }),
 
   sleep: hostFunction([uint], uint, function* (guest, seconds) {
@@ -169,9 +162,9 @@ export const clocksHeader: Exports = {
     return -Math.sign(yield* sleep(guest, "usleep", microseconds * 1000));
   }),
   nanosleep: hostFunction([ptr, ptr], int, function* (guest, request, remaining) {
-    const { seconds, nanoseconds } = guest.memory.load(timespec, request);
-    if (seconds < 0 || nanoseconds < 0 || nanoseconds >= SECOND) return fail(guest, "EINVAL");
-    const left = yield* sleep(guest, "nanosleep", seconds * SECOND + nanoseconds);
+    const wait = fromTimespec(guest.memory.load(timespec, request));
+    if (wait === undefined || wait < 0) return fail(guest, "EINVAL");
+    const left = yield* sleep(guest, "nanosleep", wait);
     if (left > 0 && remaining !== 0) guest.memory.store(timespec, remaining, toTimespec(left));
     return -Math.sign(left);
   }),

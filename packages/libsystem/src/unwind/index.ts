@@ -50,7 +50,7 @@ function findDescription(guest: Guest, pc: Address, bases: Address): Address {
 }
 
 /** `<unwind.h>`. */
-export const unwindH: Exports = {
+export const unwindHeader: Exports = {
   _Unwind_RaiseException: hostFunction([ptr], int, raise),
   _Unwind_ForcedUnwind: hostFunction([ptr, ptr, uint64], int, forceUnwind),
   _Unwind_Resume_or_Rethrow: hostFunction([ptr], int, rethrow),

@@ -99,7 +99,7 @@ const uncaughtCount = hostFunction([], int, (guest) => exceptionRuntime(guest).t
 const anyUncaught = hostFunction([], bool, (guest) => exceptionRuntime(guest).thread.uncaught > 0);
 
 /** `<cxxabi.h>` and `<exception>`. */
-export const exceptionH: Exports = {
+export const exceptionHeader: Exports = {
   __gxx_personality_v0: personality,
   __cxa_allocate_exception: hostFunction([sizeT], ptr, ({ heap }, size) => heap.allocate(size)),
   __cxa_free_exception: hostFunction([ptr], none, (guest, object) => {

@@ -36,7 +36,7 @@ function* acquire(guest: Guest, guard: Address): GuestTask<number> {
 }
 
 /** The guards of function-local statics. */
-export const guardsH: Exports = {
+export const guardsHeader: Exports = {
   __cxa_guard_acquire: hostFunction([ptr], int, acquire),
   __cxa_guard_abort: hostFunction([ptr], none, release),
   __cxa_guard_release: hostFunction([ptr], none, (guest, guard) => {

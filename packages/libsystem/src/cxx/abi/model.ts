@@ -1,12 +1,12 @@
 import { exceptions, type LibraryModel, provide } from "@premain/phase/guest";
-import { exceptionH } from "./exception-header.ts";
+import { exceptionHeader } from "./exception-header.ts";
 import { exceptionRuntime } from "./exceptions.ts";
-import { guardsH } from "./guards.ts";
-import { newH } from "./new.ts";
-import { standardExceptionsH } from "./standard-exceptions.ts";
-import { typeInfoH } from "./type-info.ts";
+import { guardsHeader } from "./guards.ts";
+import { newHeader } from "./new.ts";
+import { standardExceptionsHeader } from "./standard-exceptions.ts";
+import { typeInfoHeader } from "./type-info.ts";
 
 export const libcxxAbiModel: LibraryModel = {
-  exports: [exceptionH, standardExceptionsH, typeInfoH, guardsH, newH],
+  exports: [exceptionHeader, standardExceptionsHeader, typeInfoHeader, guardsHeader, newHeader],
   attach: (guest) => provide(guest, exceptions, exceptionRuntime(guest)),
 };

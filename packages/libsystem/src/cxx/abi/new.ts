@@ -108,7 +108,7 @@ function operators(isArray: boolean, isAligned: boolean): Exports {
 }
 
 /** `<new>`. */
-export const newH: Exports = {
+export const newHeader: Exports = {
   ...operators(false, false),
   ...operators(false, true),
   ...operators(true, false),

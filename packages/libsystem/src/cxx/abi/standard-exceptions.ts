@@ -3,6 +3,7 @@ import {
   type Exports,
   type Guest,
   type GuestTask,
+  type HostFunction,
   hostFunction,
   none,
   ptr,
@@ -106,10 +107,11 @@ export function throwStandard(guest: Guest, kind: CxxClass, message?: ByteString
   return throwMade(guest, makeStandard(guest, kind, message));
 }
 
-const thrower = (kind: CxxClass) => hostFunction([], none, (guest) => throwStandard(guest, kind));
+const thrower = (kind: CxxClass): HostFunction =>
+  hostFunction([], none, (guest) => throwStandard(guest, kind));
 
 /** `<stdexcept>`, and the exception classes of `<exception>`, `<new>` and `<typeinfo>`. */
-export const standardExceptionsH: Exports = Object.assign(
+export const standardExceptionsHeader: Exports = Object.assign(
   {
     __cxa_bad_cast: thrower(badCast),
     __cxa_bad_typeid: thrower(badTypeid),

@@ -136,7 +136,7 @@ const fundamentalTypeInfo = hostSymbol((guest, symbol) =>
 const fundamentalTypeName = hostSymbol((guest, symbol) => constantText(guest, symbol.slice("_ZTS".length)));
 
 /** `<typeinfo>`. */
-export const typeInfoH: Exports = Object.assign(
+export const typeInfoHeader: Exports = Object.assign(
   { __dynamic_cast: hostFunction([ptr, ptr, ptr], ptr, cachedCast) },
   ...Object.values(TypeInfo).map((kind) => kind.exports),
   ...FUNDAMENTAL_TYPES.flatMap((name) => [name, `P${name}`, `PK${name}`]).map((name) => ({

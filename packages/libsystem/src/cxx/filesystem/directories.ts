@@ -122,7 +122,7 @@ function incrementRecursive(guest: Guest, iterator: Address, errorAt: Address): 
 const dereference = hostFunction([ptr], ptr, ({ memory }, self) => memory.pointer(self));
 
 /** The directory iterators of `<filesystem>`. */
-export const directoriesH: Exports = {
+export const directoriesHeader: Exports = {
   ...filesystem.nested("directory_iterator").define({
     [`constructor(RKNS1_4pathE${ERROR_PARAMETER}NS1_17directory_optionsE)`]: returningThis(
       [ptr, ptr, uint8],

@@ -24,9 +24,10 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { NO_FOLLOW, pathOf } from "../../files/paths.ts";
+import { truncate } from "../../files/transfer.ts";
 import { getenv } from "../../stdlib/environment.ts";
 import { encodeUtf8 } from "../../text.ts";
-import { wallNow } from "../../threads/waiting.ts";
+import { wallNow } from "../../time/units.ts";
 import { type Members, resultAddress } from "../abi/mangling.ts";
 import { GuestString, makeString } from "../std/guest-string.ts";
 import {
@@ -179,15 +180,6 @@ function changePermissions({ files, paths: [path], rest }: Call): void {
   files.setAttributes(path, { permissions: changed & 0o7777 }, follow);
 }
 
-function resize({ files, paths, rest }: Call): void {
-  const handle = files.open(paths[0], { write: true });
-  try {
-    handle.truncate(Number(rest[0]));
-  } finally {
-    handle.close();
-  }
-}
-
 function temporaryDirectory({ guest, files }: Call): string {
   const path =
     ["TMPDIR", "TMP", "TEMP", "TEMPDIR"]
@@ -203,7 +195,7 @@ const TIME_POINT =
 const symlink = ({ files, paths }: Call): void => files.symlink(paths[0], paths[1]);
 
 /** The free functions of `<filesystem>`. */
-export const operationsH: Exports = {
+export const operationsHeader: Exports = {
   ...filesystemError.exports,
   ...filesystem.nested("_FilesystemClock").define({ "now()": hostFunction([], fileTime, wallNow) }),
   ...filesystem.define({
@@ -241,7 +233,13 @@ export const operationsH: Exports = {
       uint,
       uint8,
     ]),
-    ...operation("resize_file", 1, nothing, resize, ["m", long]),
+    ...operation(
+      "resize_file",
+      1,
+      nothing,
+      ({ guest, paths, rest }) => truncate(guest, paths[0], Number(rest[0])),
+      ["m", long],
+    ),
     ...operation("create_directory", 1, answer, ({ files, paths }) => createDirectory(files, paths[0])),
     ...operation("create_directories", 1, answer, ({ files, paths }) => createDirectories(files, paths[0])),
     ...operation("create_symlink", 2, nothing, symlink),

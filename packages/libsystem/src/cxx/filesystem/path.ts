@@ -82,7 +82,7 @@ function newIterator(choose: (index: number, count: number) => number): HostFunc
 }
 
 /** `std::filesystem::path`. */
-export const pathH: Exports = {
+export const pathHeader: Exports = {
   ...filesystem.nested("path").define({
     "__root_name() const": part(() => [0, 0]),
     "__root_directory() const": rootDirectory,

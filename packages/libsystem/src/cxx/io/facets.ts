@@ -1,4 +1,5 @@
 // The facets of the classic locale, for `char`. A program may derive from each of them.
+
 import { Buffer } from "node:buffer";
 import {
   type Address,
@@ -18,11 +19,12 @@ import {
   sizeT,
   uint64,
 } from "@premain/phase/guest";
-import { changeCase } from "../../locale/ctype.ts";
+import { changeCase, RuneLocale } from "../../locale/ctype.ts";
 import { C_LOCALE } from "../../locale/locale.ts";
+import { withScratch } from "../../storage.ts";
 import { type ClassOptions, CxxClass, deleteObject, table } from "../abi/classes.ts";
 import { libcxxStd, type Members, resultAddress, returningThis, type Scope } from "../abi/mangling.ts";
-import { callSystem, withScratch } from "../std/calls.ts";
+import { callSystem } from "../std/calls.ts";
 import { GuestString, makeString } from "../std/guest-string.ts";
 import { ON_ZERO_SHARED, sharedCount } from "../std/memory.ts";
 
@@ -71,11 +73,9 @@ export class Facet extends CxxClass {
 
 /** Where `ctype<char>` keeps its table of masks. */
 export const CTYPE_TABLE = 16;
-/** Where `_RuneLocale` keeps the same table. */
-const RUNE_TYPES = 60;
 
 function classicTable(guest: Guest): Address {
-  return loader(guest).systemSymbol("_DefaultRuneLocale") + RUNE_TYPES;
+  return loader(guest).systemSymbol("_DefaultRuneLocale") + RuneLocale.types;
 }
 
 function caseChange(to: "lower" | "upper"): Members {
@@ -268,7 +268,7 @@ const timePut = new Facet(
 
 export const CLASSIC_FACETS: readonly Facet[] = [ctype, numpunct, codecvt, collate, timePut];
 
-export const facetsH: Exports = Object.assign(
+export const facetsHeader: Exports = Object.assign(
   {},
   facetBase.exports,
   ...CLASSIC_FACETS.map(({ exports }) => exports),

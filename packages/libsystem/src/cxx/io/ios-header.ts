@@ -125,7 +125,7 @@ const CONSTANTS = {
 };
 
 /** `<ios>`. */
-export const iosH: Exports = {
+export const iosHeader: Exports = {
   ...iosBase.exports,
   ...basicIos.exports,
   ...iosBase.scope.define(

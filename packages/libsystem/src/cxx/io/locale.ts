@@ -113,7 +113,7 @@ function constructNamed(guest: Guest, self: Address, nameAt: Address): GuestTask
 }
 
 /** `std::locale`. */
-export const localeH: Exports = {
+export const localeHeader: Exports = {
   ...libcxxStd.nested("locale").define({
     "constructor()": returningThis([], (guest, self) => cxxLocales(guest).construct(self)),
     "constructor(RKS0_)": returningThis([ptr], (guest, self, other) =>

@@ -22,10 +22,10 @@ import {
 } from "@premain/phase/guest";
 import { formatFloat, formatInteger } from "../../format/numbers.ts";
 import { EOF } from "../../stdio/stream.ts";
+import { withScratch } from "../../storage.ts";
 import { type ByteString, checkTextSize, writeText } from "../../text.ts";
 import { exceptionRuntime } from "../abi/exceptions.ts";
 import { type Members, returningThis } from "../abi/mangling.ts";
-import { withScratch } from "../std/calls.ts";
 import { conversion } from "../std/numbers.ts";
 import { ADJUSTMENT_FLAGS, BASE_FLAGS, Format, Ios, State } from "./ios.ts";
 import { groupDigits, type Punctuation, punctuationOf } from "./punctuation.ts";

@@ -3,6 +3,7 @@ import {
   type Exports,
   type Guest,
   guestState,
+  type HostFunction,
   hostFunction,
   hostSymbol,
   int,
@@ -59,7 +60,7 @@ function stringStream(name: string, base: StreamClass): StreamClass {
 
 function fileStream(name: string, base: StreamClass, impliedMode: number): StreamClass {
   const size = base.iosOffset;
-  const open = (pathOf: (guest: Guest, argument: Address) => Address) =>
+  const open = (pathOf: (guest: Guest, argument: Address) => Address): HostFunction =>
     hostFunction([ptr, ptr, uint], none, function* (guest, self, path, mode) {
       const opened = yield* openFile(guest, self + size, pathOf(guest, path), mode | impliedMode);
       const ios = Ios.of(guest, self);
@@ -107,7 +108,7 @@ const standardStreams = guestState((guest) => {
 });
 
 /** `<iostream>`, `<sstream>` and `<fstream>`. */
-export const streamsH: Exports = Object.assign(
+export const streamsHeader: Exports = Object.assign(
   {},
   ...[
     ...[streamBuffer, stringBuffer, fileBuffer, standardBuffer, ostream, istream, iostream],

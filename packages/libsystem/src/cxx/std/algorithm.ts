@@ -57,7 +57,7 @@ function nextPrime(_guest: Guest, least: number): number {
 }
 
 /** What `<algorithm>`, the unordered containers and `<random>` leave to the library. */
-export const algorithmH: Exports = {
+export const algorithmHeader: Exports = {
   ...Object.fromEntries(sorts),
   ...libcxxStd.define({ "__next_prime(m)": hostFunction([sizeT], sizeT, nextPrime) }),
   ...libcxxStd.nested("random_device").define({

@@ -1,5 +1,4 @@
 import {
-  type Address,
   type Arguments,
   type CType,
   type CTypes,
@@ -8,6 +7,7 @@ import {
   loader,
   ptr,
 } from "@premain/phase/guest";
+import { withScratch } from "../../storage.ts";
 import type { ByteString } from "../../text.ts";
 import { GuestString, STRING_SIZE } from "./guest-string.ts";
 
@@ -20,20 +20,6 @@ export function callSystem<const P extends CTypes, R>(
   ...args: Arguments<P>
 ): GuestTask<R> {
   return guest.call(loader(guest).systemSymbol(name), parameters, returns, ...args);
-}
-
-/** Lends a task zeroed guest memory, in place of a local variable. */
-export function* withScratch<T>(
-  guest: Guest,
-  size: number,
-  use: (address: Address) => GuestTask<T>,
-): GuestTask<T> {
-  const address = guest.heap.allocate(size);
-  try {
-    return yield* use(address);
-  } finally {
-    guest.heap.free(address);
-  }
 }
 
 /** Makes a call, declared as returning `none`, whose result is a `std::string`. */

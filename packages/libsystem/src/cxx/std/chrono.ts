@@ -9,9 +9,10 @@ import {
   ptr,
   uint64,
 } from "@premain/phase/guest";
+import { withScratch } from "../../storage.ts";
 import { giving } from "../../threads/waiting.ts";
 import { libcxxStd } from "../abi/mangling.ts";
-import { callSystem, withScratch } from "./calls.ts";
+import { callSystem } from "./calls.ts";
 
 const CLOCK_REALTIME = 0;
 const CLOCK_MONOTONIC_RAW = 4;
@@ -19,7 +20,7 @@ const CLOCK_MONOTONIC_RAW = 4;
 const chrono = libcxxStd.nested("chrono");
 
 /** `<chrono>`. The system clock counts microseconds, and the steady one nanoseconds. */
-export const chronoH: Exports = {
+export const chronoHeader: Exports = {
   ...chrono.nested("steady_clock").define({
     is_steady: hostVariable(bool, () => true),
     "now()": hostFunction([], uint64, (guest) =>

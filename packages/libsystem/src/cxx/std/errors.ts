@@ -101,8 +101,10 @@ function category(name: string, describe: (value: number) => string, members: Me
 }
 
 const LAST_ERRNO = Errno.EQFULL;
-const errnoMessage = (name: string) => (value: number) =>
-  value > LAST_ERRNO ? `unspecified ${name}_category error` : describeErrno(value);
+const errnoMessage =
+  (name: string) =>
+  (value: number): string =>
+    value > LAST_ERRNO ? `unspecified ${name}_category error` : describeErrno(value);
 
 export const FutureError = {
   alreadyRetrieved: 1,
@@ -237,7 +239,7 @@ function fromString(kind: CxxClass): Exports {
 }
 
 /** `<system_error>`, and the exception classes that libc++ adds to libc++abi's. */
-export const errorsH: Exports = Object.assign(
+export const errorsHeader: Exports = Object.assign(
   {},
   fromString(logicError),
   fromString(runtimeError),

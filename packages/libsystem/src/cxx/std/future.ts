@@ -119,7 +119,7 @@ function promiseMember(body: (guest: Guest, state: Address, argument: Address) =
 }
 
 /** `<future>`: the shared state, and the classes for `void`. The rest is inline. */
-export const futureH: Exports = {
+export const futureHeader: Exports = {
   ...sharedState.exports,
   ...libcxxStd.nested("future", "v").define({
     "constructor(PNS_17__assoc_sub_stateE)": returningThis([ptr], attachFuture),

@@ -138,7 +138,7 @@ function align(
 const emptyObject = hostVariable(uint8, () => 0);
 
 /** `<memory>`, and the placeholders of `<functional>`. */
-export const memoryH: Exports = {
+export const memoryHeader: Exports = {
   ...sharedCount.exports,
   ...sharedWeakCount.exports,
   ...libraryCount.exports,

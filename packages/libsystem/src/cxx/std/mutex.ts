@@ -27,7 +27,7 @@ import {
 } from "../../threads/mutex.ts";
 import { once } from "../../threads/once.ts";
 import { threadRecords } from "../../threads/records.ts";
-import { onClock } from "../../threads/waiting.ts";
+import { onClock } from "../../time/units.ts";
 import { libcxxStd, type Members, returningThis } from "../abi/mangling.ts";
 import { throwSystemError } from "./errors.ts";
 
@@ -174,7 +174,7 @@ const WRITER = 2 ** 31;
 const hasNoWriter: Mode["isFree"] = ({ memory }, self) => memory.u32(self + STATE) < WRITER;
 const addToState =
   (amount: number) =>
-  ({ memory }: Guest, self: Address) =>
+  ({ memory }: Guest, self: Address): void =>
     memory.setU32(self + STATE, memory.u32(self + STATE) + amount);
 
 const exclusive: Mode = {
@@ -222,7 +222,7 @@ function* waitOnCondition(
 const sharedPointerMutex = staticBuffer(CONDITION);
 
 /** `<mutex>`, `<shared_mutex>` and `<condition_variable>`. */
-export const mutexH: Exports = {
+export const mutexHeader: Exports = {
   ...libcxxStd.nested("mutex").define(plainMutex("mutex")),
   ...libcxxStd.nested("__sp_mut").define(plainMutex("mutex")),
   ...libcxxStd.nested("recursive_mutex").define({

@@ -18,10 +18,12 @@ import {
 } from "@premain/phase/guest";
 import { Errno } from "../../errno.ts";
 import { type Conversion, formatFloat } from "../../format/numbers.ts";
+import { isNegative } from "../../math/algorithms.ts";
+import { withScratch } from "../../storage.ts";
 import { type ByteString, checkTextSize, toBytes } from "../../text.ts";
 import { libcxxStd, resultAddress } from "../abi/mangling.ts";
 import { invalidArgument, outOfRange, throwStandard } from "../abi/standard-exceptions.ts";
-import { callSystem, withScratch } from "./calls.ts";
+import { callSystem } from "./calls.ts";
 import { GuestString, makeString, type Unit } from "./guest-string.ts";
 import { stringParameter } from "./string.ts";
 
@@ -118,7 +120,7 @@ function shortestDigits(
 /** `letter` is left out for the overload that picks the shorter of the two notations. */
 function shortestText(value: number, type: CType<number>, letter?: string): ByteString {
   const magnitude = Math.abs(value);
-  const sign = value < 0 || Object.is(value, -0) ? "-" : "";
+  const sign = isNegative(value) ? "-" : "";
   const { digits, count, exponent } = shortestDigits(magnitude, type);
   const power = `${exponent < 0 ? "-" : "+"}${String(Math.abs(exponent)).padStart(2, "0")}`;
   const scientific = `${digits[0]}${count > 1 ? "." : ""}${digits.slice(1)}e${power}`;
@@ -160,7 +162,7 @@ const toCharsOverloads = Object.entries({ f: float, d: double, e: double }).flat
 );
 
 /** The numeric conversions of `<string>` and `<charconv>`. */
-export const numbersH: Exports = {
+export const numbersHeader: Exports = {
   ...conversions("c", 1),
   ...conversions("w", 4),
   ...libcxxStd.define(Object.fromEntries(toCharsOverloads)),

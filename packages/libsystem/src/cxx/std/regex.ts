@@ -78,7 +78,7 @@ function matchAnyButNewline({ memory }: Guest, node: Address, state: Address): v
   if (matches) memory.setPointer(state + State.current, current + 1);
 }
 
-export const regexH: Exports = {
+export const regexHeader: Exports = {
   ...regexError.exports,
   ...libcxxStd.define({ "__get_classname(PKcb)": hostFunction([ptr, bool], uint, classMask) }),
   ...libcxxStd.nested("__match_any_but_newline", "c").define({

@@ -266,7 +266,7 @@ function commonBase(name: string, message: string): Exports {
 }
 
 /** The members of `std::string` and `std::wstring` that are not inline. */
-export const stringH: Exports = {
+export const stringHeader: Exports = {
   ...stringClass("c", 1),
   ...stringClass("w", 4),
   // operator+(const char*, const string&)

@@ -15,7 +15,9 @@ import {
   uint,
 } from "@premain/phase/guest";
 import { Errno } from "../../errno.ts";
+import { allocateValue } from "../../storage.ts";
 import { limitReached } from "../../symbols.ts";
+import { staticBuffer } from "../../text.ts";
 import { createKey } from "../../threads/keys.ts";
 import { detachThread, joinThread } from "../../threads/pthread.ts";
 import { giving, waitUntil } from "../../threads/waiting.ts";
@@ -44,17 +46,12 @@ const threadData = guestState((guest) => {
     "std::__thread_struct::~__thread_struct",
     hostFunction([ptr], none, deallocate),
   );
-  const address = guest.heap.allocate(8);
-  guest.memory.store(
-    sizeT,
-    address,
-    createKey(guest, destructor) ?? limitReached("All pthread keys are taken"),
-  );
-  return { address };
+  const key = createKey(guest, destructor) ?? limitReached("All pthread keys are taken");
+  return { address: allocateValue(guest, sizeT, key) };
 });
 
 /** Counts notifications, for all atomics of other sizes than the kernel can wait on. */
-const sharedContention = guestState(({ heap }) => ({ address: heap.allocate(8) }));
+const sharedContention = staticBuffer(8);
 
 /** `watched` gives the word whose change ends a wait. */
 function atomicWaits(parameter: string, watched: (guest: Guest, atomic: Address) => Address): Members {
@@ -100,7 +97,7 @@ const barrier: Members = {
 };
 
 /** `<thread>`, `<barrier>`, and the waits of `<atomic>`. */
-export const threadH: Exports = {
+export const threadHeader: Exports = {
   ...libcxxStd.nested("thread").define({
     "join()": hostFunction([ptr], none, (guest, self) => letGo(guest, self, "join")),
     "detach()": hostFunction([ptr], none, (guest, self) => letGo(guest, self, "detach")),
@@ -117,7 +114,7 @@ export const threadH: Exports = {
     .define({ "constructor()": nothingToDo, "destructor()": nothingToDo }),
   ...libcxxStd.define({
     "__thread_local_data()": hostFunction([], ptr, (guest) => threadData(guest).address),
-    ...atomicWaits("PVKv", (guest) => sharedContention(guest).address),
+    ...atomicWaits("PVKv", sharedContention),
     ...atomicWaits(
       "PVKNS_17__cxx_atomic_implIxNS_22__cxx_atomic_base_implIxEEEE",
       (_guest, atomic) => atomic,

@@ -1,0 +1,31 @@
+// Blocks of the guest's heap that the models themselves use.
+import type { Address, CType, Guest, GuestTask } from "@premain/phase/guest";
+
+/**
+ * A pointer that stands for a record on the host. Its block is large enough that the guest's memory runs out
+ * before the host's does.
+ */
+export function allocateHandle({ heap }: Guest): Address {
+  return heap.allocate(4096);
+}
+
+/** Lends a task zeroed guest memory, in place of a local variable. */
+export function* withScratch<T>(
+  guest: Guest,
+  size: number,
+  use: (address: Address) => GuestTask<T>,
+): GuestTask<T> {
+  const address = guest.heap.allocate(size);
+  try {
+    return yield* use(address);
+  } finally {
+    guest.heap.free(address);
+  }
+}
+
+/** A new block that holds the value. */
+export function allocateValue<T>({ heap, memory }: Guest, type: CType<T>, value: T): Address {
+  const address = heap.allocate(type.size);
+  memory.store(type, address, value);
+  return address;
+}

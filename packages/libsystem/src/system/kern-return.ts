@@ -1,0 +1,14 @@
+/** `<mach/kern_return.h>`. */
+export const Kern = {
+  success: 0,
+  invalidAddress: 1,
+  protectionFailure: 2,
+  noSpace: 3,
+  invalidArgument: 4,
+  failure: 5,
+  resourceShortage: 6,
+  aborted: 14,
+  invalidValue: 18,
+  terminated: 37,
+  timedOut: 49,
+} as const;
