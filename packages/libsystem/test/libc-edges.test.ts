@@ -19,6 +19,7 @@ test.each([
 
 test.each([
   ["many-names", "limit", "notify"],
+  ["ignored-timer", "limit", "interval timer"],
   ["read-only-segment", "unmodelled", "SHM_RDONLY"],
 ])("%s stops the launch as %s", async (name, outcome, message) => {
   const report = await edge(name);

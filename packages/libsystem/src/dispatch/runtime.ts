@@ -30,7 +30,7 @@ const QOS_NAMES: ReadonlyMap<number, string> = new Map([
 ]);
 
 /** Takes items from the queues to threads: the main thread, a worker, or a caller that waits. */
-export class DispatchRuntime implements Dispatch {
+class DispatchRuntime implements Dispatch {
   readonly mainChannel = {};
   readonly #guest: Guest;
   readonly #globals = new Map<string, Queue>();

@@ -22,7 +22,7 @@ interface Descriptor {
 }
 
 /** A process's file descriptors. Every method fails by throwing a `FileError`: see `withErrno`. */
-export class DescriptorTable {
+class DescriptorTable {
   /** How often {@link announce} has been called. */
   changes = 0;
   readonly #guest: Guest;

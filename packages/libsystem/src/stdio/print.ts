@@ -37,7 +37,9 @@ export const stdioPrinting: Exports = {
   ...formatFamily("printf", [], (guest, call) => toStream(guest, call, standardStream(guest, "output"))),
   ...formatFamily("fprintf", [ptr], toStream),
   ...formatFamily("dprintf", [int], (guest, call, descriptor) =>
-    printWith(guest, call, (text) => descriptorDevice(guest, descriptor).write(toBytes(text))),
+    printWith(guest, call, (text) =>
+      text === "" ? 0 : descriptorDevice(guest, descriptor).write(toBytes(text)),
+    ),
   ),
   ...formatFamily("sprintf", [ptr], (guest, call, buffer) => toBuffer(guest, call, buffer, Infinity)),
   ...formatFamily("snprintf", [ptr, sizeT], toBuffer),

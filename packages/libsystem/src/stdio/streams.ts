@@ -17,7 +17,7 @@ export const Standard = { input: 0, output: 1, error: 2 } as const;
 const MOST_STREAMS = 10240;
 
 /** A process's streams, and the locks of `flockfile`. */
-export class Streams {
+class Streams {
   /** `__sF`, the three standard `FILE`s. */
   readonly standardFiles: Address;
   /** `stdin`, `stdout` and `stderr`: variables, which a program may assign. */

@@ -75,7 +75,7 @@ export interface Action {
 const DEFAULT_ACTION: Action = { handler: Handler.default, mask: 0, flags: 0 };
 
 /** Signals that a process sends to itself. A fault ends the launch with a report, and runs no handler. */
-export class Signals {
+class Signals {
   readonly actions: Action[] = SIGNALS.map(() => DEFAULT_ACTION);
   /** How often each signal has been sent, ignored or not, which a kqueue can watch. */
   readonly sent: number[] = SIGNALS.map(() => 0);

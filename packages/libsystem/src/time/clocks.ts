@@ -15,7 +15,7 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { fail } from "../errno.ts";
-import { assume, named } from "../symbols.ts";
+import { assume, limitReached, named } from "../symbols.ts";
 import { Kern } from "../system/kern-return.ts";
 import { SIGALRM, signals } from "../system/signals.ts";
 import {
@@ -78,6 +78,18 @@ function timerValue(guest: Guest): number {
   return cancel === undefined ? 0 : Math.max(deadline - guest.clock.now(), 1000);
 }
 
+const MOST_UNHEARD = 2 ** 20;
+const unheard = guestState(() => ({ since: 0, rings: 0 }));
+
+/** A timer whose signal wakes nobody runs no instructions, so the launch's own limit would never end it. */
+function countRing(guest: Guest): void {
+  const state = unheard(guest);
+  const work = processorTime(guest);
+  if (work !== state.since) Object.assign(state, { since: work, rings: 0 });
+  if (++state.rings > MOST_UNHEARD)
+    limitReached(`an interval timer rang ${MOST_UNHEARD} times while every thread waited`);
+}
+
 /** Gives the value that the timer had. */
 function setTimer(guest: Guest, value: number, interval: number): number {
   const state = timer(guest);
@@ -86,6 +98,7 @@ function setTimer(guest: Guest, value: number, interval: number): number {
   Object.assign(state, { deadline: guest.clock.now() + value, interval, cancel: undefined });
   if (value > 0)
     state.cancel = guest.clock.alarm(state.deadline, () => {
+      countRing(guest);
       setTimer(guest, interval, interval);
       signals(guest).post(SIGALRM);
     });

@@ -55,7 +55,7 @@ export function* abortWithMessage(guest: Guest, message: string): GuestTask<neve
   return yield* abortProcess(guest, decodeUtf8(message));
 }
 
-export class ExceptionRuntime implements Exceptions {
+class ExceptionRuntime implements Exceptions {
   readonly flights = new Map<Address, Flight>();
   /** By the address of the object, which is what an `exception_ptr` holds. */
   readonly objects = new Map<Address, Thrown>();
