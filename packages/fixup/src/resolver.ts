@@ -77,10 +77,10 @@ export class Resolver {
   /** The image's own exports, then those of the libraries that it re-exports, depth first. */
   inImage(image: number, name: Name, depth = 0): Found | undefined {
     const own = this.#own(image, name, depth);
-    if (own || !this.#scope.images[image]?.file) return own;
+    if (own || this.#isSystem(image)) return own;
     const family = this.#reexported(image);
     // Without an SDK a system library seems to have every name, so the program's own libraries answer first.
-    for (const child of family.toSorted((a, b) => this.#isSystem(a) - this.#isSystem(b))) {
+    for (const child of family.sort((a, b) => Number(this.#isSystem(a)) - Number(this.#isSystem(b)))) {
       const found = this.#own(child, name, depth);
       if (found) return found;
     }
@@ -124,8 +124,8 @@ export class Resolver {
     );
   }
 
-  #isSystem(image: number): number {
-    return this.#scope.images[image]?.file ? 0 : 1;
+  #isSystem(image: number): boolean {
+    return !this.#scope.images[image]?.file;
   }
 
   #reexported(image: number, seen = new Set<number>([image])): number[] {

@@ -162,7 +162,9 @@ export class RunLoop {
       thread.frames.pop();
       registers.returnToCaller();
     } else if (value === Request.jump) {
-      this.#dropFrames(Math.max(registers.sp, Math.min(frame.sp, Number.MAX_VALUE)));
+      // The frame that jumps goes too, unless it is the thread's first task, whose `sp` is infinite.
+      const ownSp = Math.min(frame.sp, Number.MAX_VALUE);
+      this.#dropFrames(Math.max(registers.sp, ownSp));
     } else if (value !== Request.call) {
       this.#pending = value as Promise<unknown>;
       return;

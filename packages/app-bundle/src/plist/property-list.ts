@@ -34,10 +34,16 @@ function requireFewMarks(bytes: Uint8Array): void {
   }
 }
 
+/** How many values a container holds, and how deep, with every reference followed. */
+interface Extent {
+  values: number;
+  depth: number;
+}
+
 function parseWithinLimits(bytes: Uint8Array): PlistValue {
   if (String.fromCharCode(...bytes.subarray(0, 6)) !== "bplist") requireFewMarks(bytes);
-  const extents = new Map<PlistValue, { values: number; depth: number }>();
-  const extentOf = (value: PlistValue) => extents.get(value) ?? { values: 1, depth: 0 };
+  const extents = new Map<PlistValue, Extent>();
+  const extentOf = (value: PlistValue): Extent => extents.get(value) ?? { values: 1, depth: 0 };
   return parse(bytes, {
     operations: {
       createDict: () => new Map(),

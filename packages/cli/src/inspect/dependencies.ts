@@ -1,7 +1,13 @@
-import { formatVersion, type MachO } from "@premain/macho-parser";
+import { type Dependency, formatVersion, type MachO } from "@premain/macho-parser";
 import { notes, type View } from "./view.ts";
 
-function describeDependencies(image: MachO) {
+interface DescribedLink extends Omit<Dependency, "currentVersion" | "compatibilityVersion"> {
+  readonly ordinal: number;
+  readonly currentVersion: string;
+  readonly compatibilityVersion: string;
+}
+
+function describeDependencies(image: MachO): DescribedLink[] {
   return image.dependencies.map((dependency, index) => ({
     ordinal: index + 1,
     ...dependency,

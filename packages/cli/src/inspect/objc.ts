@@ -5,6 +5,7 @@ import {
   type MachO,
   type ObjcCategory,
   type ObjcClass,
+  type ObjcIvar,
   type ObjcMetadata,
   type ObjcMethod,
   type ObjcProtocol,
@@ -16,6 +17,35 @@ import { each, notes, type Report, type View } from "./view.ts";
 
 type Target = Pointer<ImportedPointer>;
 type Definition = ObjcClass<ImportedPointer> | ObjcCategory<ImportedPointer> | ObjcProtocol<ImportedPointer>;
+
+interface Method extends Pick<ObjcMethod, "name" | "types"> {
+  readonly address?: string;
+}
+
+/** What classes, categories and protocols all have. Only a class has `ivars`. */
+interface Members extends Pick<Definition, "name" | "properties" | "classProperties"> {
+  readonly protocols: readonly (string | undefined)[];
+  readonly methods: readonly Method[];
+  readonly classMethods: readonly Method[];
+  readonly ivars?: readonly ObjcIvar[];
+}
+
+interface DescribedClass extends Members {
+  readonly superclass?: string;
+  readonly swift: boolean;
+  readonly nonLazy: boolean;
+  readonly instanceSize: number;
+}
+
+interface DescribedCategory extends Members {
+  readonly class?: string;
+  readonly nonLazy: boolean;
+}
+
+interface DescribedProtocol extends Members {
+  readonly optionalMethods: readonly Method[];
+  readonly optionalClassMethods: readonly Method[];
+}
 
 const SYMBOL_PREFIX = /^_+OBJC_(CLASS|METACLASS|PROTOCOL)_\$_/;
 
@@ -29,7 +59,7 @@ class Describer {
     this.#objc = objc;
   }
 
-  classes() {
+  classes(): Generator<DescribedClass> {
     const nonLazy = new Set(this.#objc.classes("nlclslist").map(({ offset }) => offset));
     return each(this.#objc.classes(), (record) => ({
       ...this.#members(record),
@@ -41,7 +71,7 @@ class Describer {
     }));
   }
 
-  *categories() {
+  *categories(): Generator<DescribedCategory> {
     const nonLazy = new Set(this.#objc.categories("nlcatlist").map(({ offset }) => offset));
     for (const list of ["catlist", "catlist2"] as const) {
       yield* each(this.#objc.categories(list), (record) => ({
@@ -52,7 +82,7 @@ class Describer {
     }
   }
 
-  protocols() {
+  protocols(): Generator<DescribedProtocol> {
     return each(this.#objc.protocols(), (record) => ({
       ...this.#members(record),
       optionalMethods: this.#methods(record.optionalMethods),
@@ -60,7 +90,7 @@ class Describer {
     }));
   }
 
-  #members(record: Definition) {
+  #members(record: Definition): Members {
     return {
       name: record.name,
       protocols: record.protocols.map((target) =>
@@ -73,7 +103,7 @@ class Describer {
     };
   }
 
-  #methods(methods: readonly ObjcMethod[]) {
+  #methods(methods: readonly ObjcMethod[]): Method[] {
     return methods.map(({ name, types, implementation }) => ({
       name,
       types,
@@ -95,11 +125,7 @@ class Describer {
   }
 }
 
-type Described<Method extends "classes" | "categories" | "protocols"> =
-  ReturnType<Describer[Method]> extends Iterable<infer Entry> ? Entry : never;
-type Members = Described<"classes" | "categories" | "protocols">;
-
-function printMethods(output: Output, sign: "+" | "-", methods: Members["methods"], optional = false): void {
+function printMethods(output: Output, sign: "+" | "-", methods: readonly Method[], optional = false): void {
   for (const { name, types, address } of methods) {
     output.line(`  ${address ? `${address}  ` : ""}${sign}${name}  ${types}${notes(optional && "optional")}`);
   }
@@ -109,7 +135,7 @@ function printDefinition(output: Output, heading: string, members: Members, rema
   output.line(
     `${heading}${members.protocols.length > 0 ? ` <${members.protocols.join(", ")}>` : ""}${remarks}`,
   );
-  for (const { name, type, offset = "?", size } of "ivars" in members ? members.ivars : []) {
+  for (const { name, type, offset = "?", size } of members.ivars ?? []) {
     output.line(`  ivar ${name}  ${type} (offset ${offset}, size ${size})`);
   }
   for (const { name, attributes } of members.classProperties)

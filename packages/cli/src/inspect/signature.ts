@@ -1,8 +1,23 @@
-import { type MachO, readCodeSignature, SignatureFlag } from "@premain/macho-parser";
+import {
+  type CodeDirectory,
+  type MachO,
+  readCodeSignature,
+  SignatureFlag,
+  type Verification,
+} from "@premain/macho-parser";
 import { verifySignature } from "@premain/macho-parser/phase";
 import { counted, field, flagNames, type Report, type View } from "./view.ts";
 
-function describeSignature(image: MachO, report: Report) {
+interface DescribedSignature
+  extends Verification,
+    Pick<CodeDirectory, "identifier" | "teamId" | "algorithm" | "pageSize"> {
+  readonly adHoc: boolean;
+  readonly flags: readonly string[];
+  readonly pages: number;
+  readonly entitlements?: string;
+}
+
+function describeSignature(image: MachO, report: Report): DescribedSignature | undefined {
   const signature = readCodeSignature(image);
   if (!signature) return undefined;
   const { directory, entitlements } = signature;

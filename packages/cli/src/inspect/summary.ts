@@ -1,5 +1,6 @@
 import {
   BindKind,
+  type Fixups,
   formatVersion,
   HeaderFlag,
   hex,
@@ -8,11 +9,25 @@ import {
   readCodeSignature,
   readObjc,
 } from "@premain/macho-parser";
+import type { ImageReport } from "@premain/phase";
 import type { Output } from "./output.ts";
 import { counted, field, flagNames } from "./view.ts";
 
 /** The fields that every image has in JSON. */
-export function summarize(image: MachO) {
+interface Summary {
+  readonly arch: string;
+  readonly fileType: string;
+  readonly flags: readonly string[];
+  readonly uuid?: string;
+  readonly installName?: string;
+  readonly platforms: readonly { readonly platform: string; readonly minOS: string; readonly sdk: string }[];
+  readonly entryPoint?: string;
+  readonly encrypted: boolean;
+  readonly fixups: Required<ImageReport>["fixups"] & Pick<Fixups, "format" | "pointerFormats">;
+  readonly objc: Required<ImageReport>["objc"];
+}
+
+export function summarize(image: MachO): Summary {
   const { rebases, binds, format, pointerFormats } = image.fixups;
   // Counting follows no pointers.
   const objc = readObjc(image, () => undefined);

@@ -3,7 +3,20 @@ import { each, libraryPath, notes, shortName, type View } from "./view.ts";
 
 const ADDRESS_WIDTH = 11;
 
-function describeExport(image: MachO, entry: Export) {
+interface DescribedExport extends Pick<Export, "name" | "kind" | "weak"> {
+  readonly address?: string;
+  readonly resolver?: string;
+  readonly library?: string;
+  readonly importedName?: string;
+}
+
+interface DescribedSymbol extends Pick<MachOSymbol, "name" | "kind" | "external"> {
+  readonly value: string;
+  readonly section?: string;
+  readonly weak: boolean;
+}
+
+function describeExport(image: MachO, entry: Export): DescribedExport {
   const address = (offset: number): string => hex(image.preferredAddress + offset);
   return {
     name: entry.name,
@@ -17,7 +30,7 @@ function describeExport(image: MachO, entry: Export) {
   };
 }
 
-function describeExports(image: MachO) {
+function describeExports(image: MachO): Generator<DescribedExport> {
   return each(image.exports.list(), (entry) => describeExport(image, entry));
 }
 
@@ -38,7 +51,7 @@ export const exportsView: View = {
   },
 };
 
-function describeSymbol(image: MachO, symbol: MachOSymbol) {
+function describeSymbol(image: MachO, symbol: MachOSymbol): DescribedSymbol {
   const { name, kind, external } = symbol;
   const section = kind === "section" ? image.sections[symbol.sectionNumber - 1] : undefined;
   return {
@@ -51,7 +64,7 @@ function describeSymbol(image: MachO, symbol: MachOSymbol) {
   };
 }
 
-function describeSymbols(image: MachO) {
+function describeSymbols(image: MachO): Generator<DescribedSymbol> {
   return each(image.symbols, (symbol) => describeSymbol(image, symbol));
 }
 

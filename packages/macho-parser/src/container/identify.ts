@@ -1,6 +1,6 @@
 export type FileKind = "mach-o" | "fat" | "archive" | "unknown";
 
-export const MH_MAGIC = 0xfeed_face;
+const MH_MAGIC = 0xfeed_face;
 export const MH_MAGIC_64 = 0xfeed_facf;
 export const FAT_MAGIC_64 = 0xcafe_babf;
 export const ARCHIVE_MAGIC = "!<arch>\n";

@@ -2,7 +2,7 @@ import { TWO_TO_32 } from "../binary/byte-view.ts";
 import { hex, MalformedImage } from "../binary/malformed-image.ts";
 import { Protection, type Segment } from "../commands/segment.ts";
 import type { MachO } from "../macho.ts";
-import { type FixupFormat, type Fixups, FixupType, SpecialOrdinal } from "./types.ts";
+import { type FixupColumns, type FixupFormat, type Fixups, FixupType, SpecialOrdinal } from "./types.ts";
 
 type Column = Uint8Array | Int32Array | Uint32Array | Float64Array;
 
@@ -47,12 +47,14 @@ class Rows<Columns extends Record<string, Column>> {
   }
 }
 
-const sharedColumns = (capacity: number) => ({
-  offset: new Uint32Array(capacity),
-  topByte: new Uint8Array(capacity),
-  type: new Uint8Array(capacity),
-  authentication: new Uint32Array(capacity),
-});
+function sharedColumns(capacity: number): Omit<FixupColumns, "count"> {
+  return {
+    offset: new Uint32Array(capacity),
+    topByte: new Uint8Array(capacity),
+    type: new Uint8Array(capacity),
+    authentication: new Uint32Array(capacity),
+  };
+}
 
 /** A 64-bit addend as a number and a top byte, which add up to it. */
 export interface Addend {

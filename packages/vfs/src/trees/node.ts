@@ -28,7 +28,7 @@ export function readOnly(): never {
 }
 
 /** Copies what lies at a position, and says how much that was. */
-export function copyOut(bytes: Uint8Array, buffer: Uint8Array, position: number): number {
+function copyOut(bytes: Uint8Array, buffer: Uint8Array, position: number): number {
   const part = bytes.subarray(position, position + buffer.length);
   buffer.set(part);
   return part.length;
