@@ -9,7 +9,7 @@ export {
   SegmentFlag,
 } from "./commands/segment.ts";
 export type { CommandOfKind, Encryption, FileRange, LoadCommand } from "./commands/types.ts";
-export { type BuildVersion, formatVersion, type Platform } from "./commands/versions.ts";
+export { type BuildVersion, formatVersion, PLATFORMS, type Platform } from "./commands/versions.ts";
 export { CpuType } from "./container/architecture.ts";
 export { type ArchiveMember, archiveMembers } from "./container/archive.ts";
 export { type FileType, type Header, HeaderFlag } from "./container/header.ts";

@@ -1,4 +1,5 @@
 // <mach-o/dyld.h> and <mach-o/getsect.h>
+
 import { fileOf } from "@premain/fixup";
 import type { MachO } from "@premain/macho-parser";
 import {
@@ -18,7 +19,10 @@ import {
   ptr,
   uint,
 } from "@premain/phase/guest";
+import { Command, HEADER_64_SIZE, SEGMENT_64_SIZE } from "../mach-o-writer.ts";
 import { keptString } from "./dlfcn.ts";
+
+const SECTION_64_SIZE = 80;
 
 const callbacks = guestState(() => ({ added: [] as Address[], removed: [] as Address[], observing: false }));
 
@@ -59,7 +63,7 @@ function sectionRecord(guest: Guest, header: Address, segmentName: Address, sect
     memory.cString(stored, 16) === memory.cString(wanted, 16);
   for (const segment of segmentRecords(guest, header)) {
     for (let index = 0; index < memory.u32(segment + 64); index++) {
-      const section = segment + 72 + index * 80;
+      const section = segment + SEGMENT_64_SIZE + index * SECTION_64_SIZE;
       if (same(section, sectionName) && same(section + 16, segmentName)) return section;
     }
   }
@@ -67,10 +71,13 @@ function sectionRecord(guest: Guest, header: Address, segmentName: Address, sect
 }
 
 function* segmentRecords({ memory }: Guest, header: Address): Generator<Address> {
-  const LC_SEGMENT_64 = 0x19;
-  const end = header + 32 + memory.u32(header + 20);
-  for (let command = header + 32; command < end; command += Math.max(memory.u32(command + 4), 8)) {
-    if (memory.u32(command) === LC_SEGMENT_64) yield command;
+  const end = header + HEADER_64_SIZE + memory.u32(header + 20);
+  for (
+    let command = header + HEADER_64_SIZE;
+    command < end;
+    command += Math.max(memory.u32(command + 4), 8)
+  ) {
+    if (memory.u32(command) === Command.segment64) yield command;
   }
 }
 

@@ -2,7 +2,7 @@ import type { ByteView } from "../binary/byte-view.ts";
 import { CpuType } from "../container/architecture.ts";
 
 /** Indexed by the `PLATFORM_*` numbers of <mach-o/loader.h>. */
-const PLATFORMS = [
+export const PLATFORMS = [
   "unknown",
   "macOS",
   "iOS",
