@@ -20,6 +20,8 @@ export function planPhases(
   done: readonly PhasePlan[] = [],
 ): PhasePlan[] {
   const planned = [...done];
+  // Opening an SDK parses stubs, which a launch from a whole closure has no use for.
+  if (done.length === phases.length) return planned;
   const sdk = subject.openSdk?.(context.files);
   for (const phase of phases.slice(done.length)) {
     const diagnostics: Diagnostic[] = [];

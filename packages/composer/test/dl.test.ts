@@ -81,6 +81,17 @@ test("dlerror reports a failure once", async () => {
   expect(symbolError).toBe("dlsym(RTLD_DEFAULT, absent): symbol not found");
 });
 
+test.each([
+  [-1, "RTLD_NEXT"],
+  [-3, "RTLD_SELF"],
+  [-5, "RTLD_MAIN_ONLY"],
+])("dlerror names the special handle %i as %s", async (handle, name) => {
+  expect(await script(`sym ${handle} absent error`)).toEqual([
+    "no symbol",
+    `dlsym(${name}, absent): symbol not found`,
+  ]);
+});
+
 test("dladdr names the program's functions and the system's, and getsectiondata finds a section", async () => {
   expect(await script("addr")).toEqual(["script main 1", "puts", "in a section 13"]);
 });

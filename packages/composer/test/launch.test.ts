@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fixturePath, runFixture } from "../../../fixtures/harness.ts";
 import { linesOf } from "../../../fixtures/scratch.ts";
+import { mountHint } from "../src/launch/verdict.ts";
 
 test("main gets its arguments, only the environment that it is given, and apple[]", async () => {
   const report = await runFixture("spine/hello-fat", {
@@ -97,4 +98,12 @@ test("a library target is loaded into an empty host, and a profile stops at main
   expect(report.outcome).toBe("reached-main");
   expect(linesOf(report)).toEqual(["init E", "init C", "init A"]);
   expect(report.images[0].name).toBe("libA.dylib");
+});
+
+test.each([
+  ["/data/notes.txt", "--mount /data/notes.txt,"],
+  ["/data/My Files", "--mount '/data/My Files',"],
+  ["/data/it's $(here)", "--mount '/data/it'\\''s $(here)',"],
+])("the option that would show %s is fit to paste into a shell", (path, option) => {
+  expect(mountHint([path])[0].fix).toContain(option);
 });

@@ -1,6 +1,8 @@
 // Shapes that shipped software has. Where a rule is dyld's, the expectation comes from dyld's source.
+
 import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { MachO } from "@premain/macho-parser";
 import { version } from "@premain/phase";
 import { describe, expect, test } from "vitest";
 import { checkFixture, fixturePath, runFixture } from "../../../fixtures/harness.ts";
@@ -247,4 +249,20 @@ describe("a launch", () => {
     expect((await runFixture("trial/root/main")).exitCode).toBe(0);
     expect((await runFixture("trial/root/main", { root })).exitCode).toBe(42);
   });
+});
+
+test("an unlinked library's fault that has no cause of its own is explained by its effect alone", async () => {
+  const app = copyOfFixture("failures/nested-framework/faulty/App.app");
+  const extra = join(app, "Frameworks/libExtra.dylib");
+  cpSync(join(app, "Frameworks/A.framework/A"), extra);
+  const LC_SUB_FRAMEWORK = 0x12;
+  edit(extra, (bytes) =>
+    bytes.writeUInt32LE(LC_SUB_FRAMEWORK, new MachO(bytes).commands("dylib-id")[0].offset),
+  );
+  expect((await problems(app)).filter(({ code }) => code === "malformed")).toMatchObject([
+    {
+      message: containing("missing LC_ID_DYLIB"),
+      cause: "No launch needs it, so only a dlopen of it would fail.",
+    },
+  ]);
 });

@@ -42,23 +42,29 @@ export function unlinkedLibraries(target: Target, slices: readonly SliceResult[]
         path === undefined || linked.has(path) || tried.has(spelled) ? undefined : files.read(path);
       if (path === undefined || !bytes) return [];
       const { faults } = examineImage(bytes, { path, exec, purpose: "check", dlopen: true, files });
-      return faults.filter(isError).map((fault) => {
-        const isStatic =
-          fault.code === "not-a-dylib" &&
-          identify(bytes) !== "unknown" &&
-          !/file type/.test(fault.cause ?? "");
-        const refused = onDevice && (isStatic || fault.code === "bad-signature");
-        const effect = refused
-          ? "No launch needs it, but a device refuses to install the app."
-          : "No launch needs it, so only a dlopen of it would fail.";
-        return {
-          ...fault,
-          severity: refused ? "error" : "warning",
-          message: `${posix.relative(program.bundle ?? "", path)}: ${fault.message}`,
-          cause: `${fault.cause} ${effect}`,
-        };
-      });
+      const where = posix.relative(program.bundle ?? "", path);
+      return faults
+        .filter(isError)
+        .map((fault) => asUnlinked(fault, where, onDevice && stopsInstallation(fault, bytes)));
     });
     return [{ ...slice, findings }];
   });
+}
+
+/** A device's installer refuses a bad signature, and a static library among the frameworks. */
+function stopsInstallation({ code, cause = "" }: Diagnostic, bytes: Uint8Array): boolean {
+  const isStatic = code === "not-a-dylib" && identify(bytes) !== "unknown" && !/file type/.test(cause);
+  return isStatic || code === "bad-signature";
+}
+
+function asUnlinked(fault: Diagnostic, path: string, isRefused: boolean): Diagnostic {
+  const effect = isRefused
+    ? "No launch needs it, but a device refuses to install the app."
+    : "No launch needs it, so only a dlopen of it would fail.";
+  return {
+    ...fault,
+    severity: isRefused ? "error" : "warning",
+    message: `${path}: ${fault.message}`,
+    cause: fault.cause === undefined ? effect : `${fault.cause} ${effect}`,
+  };
 }

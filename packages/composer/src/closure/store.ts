@@ -69,8 +69,8 @@ export class ClosureStore {
   }
 
   /** Writes a whole file or none, so that racing launches read either the old closure or the new one. */
-  write(path: string, closure: unknown): number {
-    return this.#guarded("written", () => {
+  write(path: string, closure: unknown): void {
+    this.#guarded("written", () => {
       const body = serialize(closure);
       if (body.length > MAX_CACHE_BYTES)
         throw new CacheUnusable("the closure is larger than the cache's limit");
@@ -84,7 +84,6 @@ export class ClosureStore {
         rmSync(partial, { force: true });
       }
       this.#evict();
-      return DIGEST_SIZE + body.length;
     });
   }
 

@@ -22,6 +22,12 @@ const RTLD_NEXT = -1;
 const RTLD_DEFAULT = -2;
 const RTLD_SELF = -3;
 const RTLD_MAIN_ONLY = -5;
+const HANDLE_NAMES: Readonly<Record<Address, string | undefined>> = {
+  [RTLD_NEXT]: "RTLD_NEXT",
+  [RTLD_DEFAULT]: "RTLD_DEFAULT",
+  [RTLD_SELF]: "RTLD_SELF",
+  [RTLD_MAIN_ONLY]: "RTLD_MAIN_ONLY",
+};
 /** A handle is the address of the image's header, plus this if it was opened with `RTLD_FIRST`. */
 const FIRST_ONLY = 1;
 
@@ -108,7 +114,7 @@ function* dlsym(guest: Guest, handle: Address, namePointer: Address): GuestTask<
         image: caller.name,
         message: `dlsym looked for ${text}, which no model has, and was told that the system lacks it`,
       });
-    return setError(guest, `dlsym(${handle < 0 ? "RTLD_DEFAULT" : hex(handle)}, ${text}): symbol not found`);
+    return setError(guest, `dlsym(${HANDLE_NAMES[handle] ?? hex(handle)}, ${text}): symbol not found`);
   }
   setError(guest);
   const final = interposed(batches[0].fixup?.interposing ?? [], found, caller.index);
@@ -143,7 +149,10 @@ export const dlfcnH: Exports = {
   dlclose: hostFunction([ptr], int, function* (guest, handle): GuestTask<number> {
     if (handle === RTLD_DEFAULT || handle === RTLD_MAIN_ONLY) return 0;
     const image = imageOf(guest, handle);
-    if (!image) return setError(guest, `dlclose(${hex(handle)}): invalid handle`) - 1;
+    if (!image) {
+      setError(guest, `dlclose(${hex(handle)}): invalid handle`);
+      return -1;
+    }
     yield* dynamicLoading(guest).close(dynamicLoading(guest).loader.image(image.index));
     return setError(guest);
   }),

@@ -141,7 +141,11 @@ export function mountHint(refused: readonly string[]): Diagnostic[] {
       code: "sandbox",
       severity: "note",
       message: `The program was refused ${path}, which exists on the host`,
-      fix: `Show it with --mount ${path}, and add :rw if the program writes there.`,
+      fix: `Show it with --mount ${shellWord(path)}, and add :rw if the program writes there.`,
     },
   ];
+}
+
+function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
