@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compose, type LaunchOptions, Pipeline, parseMount } from "@premain/composer";
@@ -16,7 +16,7 @@ function importFile(path: string): Promise<{ default: unknown }> {
 /** The default pipeline, as `--config` changes it. */
 export async function pipelineFor({ config }: DeviceFlags): Promise<Pipeline> {
   if (config === undefined) return compose();
-  if (!statSync(config, { throwIfNoEntry: false })?.isFile())
+  if (!existsSync(config) || !statSync(config).isFile())
     throw new InputError(`--config ${config}: no such file`);
   try {
     const { default: configure } = await importFile(config);

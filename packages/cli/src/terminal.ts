@@ -1,12 +1,21 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
 
-import { printable } from "./inspect/output.ts";
-
-export { count, grouped } from "@premain/phase";
-export { printable };
-
 /** What a shell shows for `SIGPIPE`. */
 const STATUS_CLOSED_PIPE = 141;
+
+/** Control characters, line separators, and the marks that reorder text. */
+const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+/** Those of them that `JSON.stringify` leaves as they are. */
+const UNPRINTABLE_IN_JSON = /[\u007f-\u009f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** Keeps a name from a file as text: nothing in it can move the cursor or start a line. JSON reads the escapes back. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, escaped);
+}
 
 function errorCode(error: unknown): unknown {
   return (error as { code?: unknown }).code;
@@ -94,5 +103,5 @@ export function readInput(buffer: Uint8Array): number {
 }
 
 export function printJson(document: unknown): void {
-  stdout.write(`${JSON.stringify(document, undefined, 2)}\n`);
+  stdout.write(`${JSON.stringify(document, undefined, 2).replace(UNPRINTABLE_IN_JSON, escaped)}\n`);
 }

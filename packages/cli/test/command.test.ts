@@ -1,6 +1,7 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { execFile, spawnSync } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { fixturePath } from "../../../fixtures/paths.ts";
 import { copyOfFixture, scratchFolder } from "../../../fixtures/scratch.ts";
@@ -84,6 +85,7 @@ test.each([
   [["run", "--env", "PATH", hello], /NAME=VALUE/],
   [["run", "--mount", "/no/such/folder", hello], /no such file or folder/],
   [["run", "--config", "absent.mjs", hello], /no such file/],
+  [["run", "--config", join(hello, "config.mjs"), hello], /^premain: --config /],
   [["check", "--os", "latest", hello], /17.4/],
   [["check"], /missing required argument/],
   [["launch", hello], /unknown command/],
@@ -116,6 +118,49 @@ test("a closure that one process builds, the next one uses", () => {
     /A valid closure.*Images, in load order.*\+\[Analytics load]/s,
   );
   expect(premain(["closure", "clear", ...cache]).stdout).toBe("Deleted 1 closure.\n");
+});
+
+test("processes that race to build and use one closure all succeed", async () => {
+  const cacheDir = scratchFolder();
+  const start = (...args) =>
+    promisify(execFile)(process.execPath, [BIN, ...args], { env: { PREMAIN_CACHE_DIR: cacheDir } });
+  const racers = [1, 2, 3].flatMap(() => [
+    start("closure", "build", "--json", hello),
+    start("run", "--json", hello, "0"),
+  ]);
+  for (const { stdout, stderr } of await Promise.all(racers)) {
+    const { outcome, closure } = JSON.parse(stdout);
+    expect([outcome, stderr]).toEqual([expect.stringMatching(/^(passes|exited)$/), ""]);
+    expect([undefined, "no closure was stored"]).toContain(closure.reason);
+  }
+  const [folder] = readdirSync(cacheDir);
+  expect(readdirSync(join(cacheDir, folder))).toEqual([expect.stringMatching(/\.closure$/)]);
+  expect(JSON.parse((await start("run", "--json", hello, "0")).stdout).closure.used).toBe(true);
+});
+
+test("closure build shows progress on a terminal, and then clears it", () => {
+  const asTerminal = fileOf(
+    `require("node:fs").fstatSync = (descriptor) => ({ isCharacterDevice: () => descriptor === 2 });
+    process.stderr.isTTY = true;`,
+    "terminal.cjs",
+  );
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(asTerminal)}` };
+  const { status, stderr } = premain(["closure", "build", hello], { env });
+  expect([status, stderr]).toEqual([0, `\x1b[?7lBuilding a closure for ${hello}…\x1b[?7h\r\x1b[K`]);
+  expect(premain(["closure", "build", hello]).stderr).toBe("");
+});
+
+test.skipIf(process.platform === "win32").each([
+  ["check", "--sarif"],
+  ["profile", "--trace"],
+])("%s %s never overwrites the target, under any name", (command, option) => {
+  const target = copyOfFixture("spine/hello");
+  symlinkSync(target, `${target}.link`);
+  for (const output of [target, `${target}.link`]) {
+    const { status, stderr } = premain([command, target, option, output]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("would be overwritten")]);
+  }
+  expect(readFileSync(target).equals(readFileSync(hello))).toBe(true);
 });
 
 describe("check", () => {
@@ -160,6 +205,22 @@ describe("check", () => {
     bytes.write("\x1b[2J\n::a", bytes.indexOf("libgone.dylib"));
     const { stdout } = premain(["check", "--annotations", fileOf(bytes)]);
     expect(stdout).toContain("@rpath/\\u001b[2J\\u000a::a");
+    expect(stdout).not.toContain("\x1b");
+  });
+
+  test("escapes in JSON the controls that JSON itself allows", () => {
+    const bytes = readFileSync(fixturePath("linking/missing/library"));
+    bytes.write("\u009b2J\u202e", bytes.indexOf("libgone.dylib"));
+    const { stdout } = premain(["check", "--json", fileOf(bytes)]);
+    expect(stdout).not.toMatch(/[\u009b\u202e]/);
+    expect(JSON.parse(stdout).diagnostics).toContainEqual(
+      expect.objectContaining({ message: expect.stringContaining("@rpath/\u009b2J\u202e") }),
+    );
+  });
+
+  test.skipIf(process.platform === "win32")("keeps a target's own name as text in annotations", () => {
+    const { stdout } = premain(["check", "--annotations", fileOf(readFileSync(hello), "a\x1b[2J")]);
+    expect(stdout).toMatch(/^::notice file=.*a\\u001b\[2J,/m);
     expect(stdout).not.toContain("\x1b");
   });
 

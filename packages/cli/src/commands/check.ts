@@ -1,5 +1,5 @@
 import { isInputError, type Report } from "@premain/phase";
-import { writeWhole } from "../files.ts";
+import { refuseOverwriting, writeWhole } from "../files.ts";
 import type { DeviceFlags } from "../options.ts";
 import { optionsFor, pipelineFor } from "../pipeline.ts";
 import { annotations } from "../print/annotations.ts";
@@ -20,6 +20,7 @@ export interface Checked {
 const STATUS_UNREADABLE = 2;
 
 export async function check(targets: readonly string[], flags: CheckFlags): Promise<number> {
+  refuseOverwriting([...targets, flags.config], [flags.sarif]);
   const pipeline = await pipelineFor(flags);
   const checked: Checked[] = [];
   let status = 0;

@@ -1,8 +1,9 @@
 import { type ClosureSummary, clearClosures } from "@premain/composer";
+import { count } from "@premain/phase";
 import type { CacheFlags, DeviceFlags } from "../options.ts";
 import { optionsFor, pipelineFor } from "../pipeline.ts";
 import { diagnosticLines } from "../print/diagnostics.ts";
-import { count, type Paint, printable, printJson, stdout } from "../terminal.ts";
+import { type Paint, printable, printJson, stderr, stdout } from "../terminal.ts";
 
 export async function closure(
   action: "build" | "show",
@@ -10,10 +11,13 @@ export async function closure(
   flags: DeviceFlags & CacheFlags,
 ): Promise<number> {
   const pipeline = await pipelineFor(flags);
-  const summary = await pipeline[action === "build" ? "buildClosure" : "showClosure"](
-    target,
-    optionsFor(flags),
-  );
+  const options = optionsFor(flags);
+  const summary =
+    action === "build"
+      ? await stderr.showingProgress(`Building a closure for ${target}`, () =>
+          pipeline.buildClosure(target, options),
+        )
+      : await pipeline.showClosure(target, options);
   const paint = stdout.painter();
   if (flags.json) printJson(summary);
   else

@@ -1,10 +1,9 @@
-import { resolve } from "node:path";
-import { InputError } from "@premain/phase";
-import { writeWhole } from "../files.ts";
+import { count } from "@premain/phase";
+import { refuseOverwriting, writeWhole } from "../files.ts";
 import { profileLines } from "../print/profile.ts";
 import { detailLines } from "../print/profile-details.ts";
 import { budgetLines } from "../print/profile-layout.ts";
-import { count, printJson, stderr, stdout } from "../terminal.ts";
+import { printJson, stderr, stdout } from "../terminal.ts";
 import { type ProfilingFlags, profiler, readBudget, statusOf } from "./profile-inputs.ts";
 
 export interface ProfileFlags extends ProfilingFlags {
@@ -13,23 +12,11 @@ export interface ProfileFlags extends ProfilingFlags {
   readonly orderFile?: string;
 }
 
-function refuseOverwriting(
-  target: string,
-  { html, trace, orderFile, budget, config, dsym = [] }: ProfileFlags,
-): void {
-  const taken = new Set(
-    [target, budget, config, ...dsym].flatMap((path) => (path === undefined ? [] : resolve(path))),
-  );
-  for (const output of [html, trace, orderFile]) {
-    if (output === undefined) continue;
-    if (taken.has(resolve(output)))
-      throw new InputError(`${output} is named twice, and would be overwritten`);
-    taken.add(resolve(output));
-  }
-}
-
 export async function profile(target: string, flags: ProfileFlags): Promise<number> {
-  refuseOverwriting(target, flags);
+  refuseOverwriting(
+    [target, flags.budget, flags.config, ...(flags.dsym ?? [])],
+    [flags.html, flags.trace, flags.orderFile],
+  );
   const limits = await readBudget(flags);
   const { report, trace, orderFile } = await (await profiler(flags))(target);
   const budget = limits && (await import("@premain/profiler/compare")).checkBudget(limits, report);

@@ -8,7 +8,7 @@ import {
   pointerAuthentication,
   type Rebases,
 } from "@premain/macho-parser";
-import { printable } from "./output.ts";
+import { printable } from "../terminal.ts";
 import { padAddress, type Range, writePlainRebases } from "./rebase-lines.ts";
 import { libraryPath, notes, shortName, type View } from "./view.ts";
 

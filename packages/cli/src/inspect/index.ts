@@ -1,13 +1,14 @@
 import { basename } from "node:path";
 import { type MachO, MalformedImage } from "@premain/macho-parser";
 import { type Diagnostic, InputError, isError } from "@premain/phase";
+import { printable } from "../terminal.ts";
 import { dependenciesView } from "./dependencies.ts";
 import { fixupsView } from "./fixups.ts";
 import { type FoundImage, readContents } from "./images.ts";
 import { writeJson } from "./json.ts";
 import { loadCommandsView } from "./load-commands.ts";
 import { objcView } from "./objc.ts";
-import { Output, printable, type Write } from "./output.ts";
+import { Output, type Write } from "./output.ts";
 import { printSummary, summarize } from "./summary.ts";
 import { exportsView, symbolsView } from "./symbols.ts";
 import type { Report, View } from "./view.ts";
@@ -125,7 +126,7 @@ function printJson(inspection: Inspection, output: Output): void {
 
 /** A view's fields go beside the counts that the summary has under the same name. */
 function describeImage(image: MachO, views: Inspection["views"], report: Report): Record<string, unknown> {
-  const entry: Record<string, unknown> = summarize(image);
+  const entry: Record<string, unknown> = { ...summarize(image) };
   for (const { view } of views) {
     for (const [key, value] of Object.entries(view.json(image, report))) {
       entry[key] = key in entry ? Object.assign({}, entry[key], value) : value;

@@ -1,4 +1,5 @@
-import { type Output, printable } from "./output.ts";
+import { printable } from "../terminal.ts";
+import type { Output } from "./output.ts";
 
 /**
  * Writes indented JSON. An iterator is written as an array with one entry on each line, as it is read:

@@ -1,20 +1,10 @@
 import { InputError } from "@premain/phase";
+import { printable } from "../terminal.ts";
 
 /** Takes the next piece of output. It may keep the bytes. */
 export type Write = (chunk: Uint8Array) => void;
 
 const CHUNK_SIZE = 1 << 16;
-
-/** Control characters, line separators, and the marks that reorder text. */
-const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
-
-/** Keeps a name from a file as text: nothing in it can move the cursor or start a line. JSON reads the escapes back. */
-export function printable(text: string): string {
-  return text.replace(
-    UNPRINTABLE,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
 
 /** Gathers lines into large writes. */
 export class Output {

@@ -1,5 +1,7 @@
 // GitHub Actions workflow commands.
+
 import type { Checked } from "../commands/check.ts";
+import { printable } from "../terminal.ts";
 import { plainText } from "./diagnostics.ts";
 
 const COMMAND = { error: "error", warning: "warning", note: "notice" } as const;
@@ -13,7 +15,7 @@ function escaped(text: string, special: RegExp): string {
 }
 
 export function annotations(checked: readonly Checked[]): string[] {
-  const property = (text: string): string => escaped(text, /[%\r\n:,]/g);
+  const property = (text: string): string => printable(escaped(text, /[%\r\n:,]/g));
   return checked.flatMap(({ target, report }) =>
     report.diagnostics.map(
       (finding) =>

@@ -1,5 +1,5 @@
-import type { Report, ViewNode } from "@premain/phase";
-import { count, type Paint, printable } from "../terminal.ts";
+import { count, type Report, type ViewNode } from "@premain/phase";
+import { type Paint, printable } from "../terminal.ts";
 
 function viewLines(view: ViewNode, depth: number, paint: Paint): string[] {
   const { x, y, width, height } = view.frame;

@@ -1,5 +1,5 @@
-import { type Diagnostic, groupBy, type ProgramReport, type Report } from "@premain/phase";
-import { count, type Paint, printable } from "../terminal.ts";
+import { count, type Diagnostic, groupBy, type ProgramReport, type Report } from "@premain/phase";
+import { type Paint, printable } from "../terminal.ts";
 import { diagnosticLines } from "./diagnostics.ts";
 
 /** More findings of one kind in one image than this are counted, and left to `--json`. */

@@ -1,5 +1,5 @@
 // Everything in a profile, for --details.
-import { callbackName } from "@premain/phase";
+import { callbackName, grouped } from "@premain/phase";
 import {
   type Activity,
   type CallNode,
@@ -9,7 +9,7 @@ import {
   WHAT_COUNTS_ARE,
   words,
 } from "@premain/profiler";
-import { grouped, type Paint } from "../terminal.ts";
+import type { Paint } from "../terminal.ts";
 import { diagnosticLines } from "./diagnostics.ts";
 import { adviceLines, COST_HEADINGS, costCells } from "./profile.ts";
 import { columns, summaryLines, tableLines, wrapped } from "./profile-layout.ts";

@@ -1,6 +1,7 @@
 // Paragraphs and tables for `profile` and `diff`. Everything that passes through here is made printable.
+import { grouped } from "@premain/phase";
 import type { BudgetReport, Table } from "@premain/profiler/compare";
-import { grouped, type Paint, printable } from "../terminal.ts";
+import { type Paint, printable } from "../terminal.ts";
 
 const WIDTH = 110;
 /** A summary cuts longer names. */

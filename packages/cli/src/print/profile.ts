@@ -1,5 +1,5 @@
 // A profile on one screen.
-import { callbackName } from "@premain/phase";
+import { callbackName, count } from "@premain/phase";
 import {
   type Activity,
   type Advice,
@@ -10,7 +10,7 @@ import {
   WHAT_COUNTS_ARE,
   words,
 } from "@premain/profiler";
-import { count, type Paint } from "../terminal.ts";
+import type { Paint } from "../terminal.ts";
 import { diagnosticLines } from "./diagnostics.ts";
 import { andMore, columns, heading, shortened, summaryLines, tableLines, wrapped } from "./profile-layout.ts";
 
