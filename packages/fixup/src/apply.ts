@@ -17,11 +17,12 @@ const STEP = { dyld2: "ImageLoader::link", dyld3: "dyld3::Loader::applyFixupsToI
 
 export function* applyFixups(
   plan: FixupPlan,
-  { guest, plans, pipeline }: ApplyContext<"image-loader">,
+  { guest, plans, options, pipeline }: ApplyContext<"image-loader">,
 ): GuestTask {
   Object.assign(lazyBinder(guest), {
     interposing: plan.interposing,
     images: plans["image-loader"].images,
+    emptyHost: options.library !== undefined,
     pipeline,
   });
   for (const fixups of plan.images) {

@@ -19,6 +19,8 @@ export interface LazyBinder {
   readonly address: Address;
   interposing: readonly Interposition[];
   images: readonly PlannedImage[];
+  /** The target is a library, in an empty program. */
+  emptyHost: boolean;
   /** dyld2 words a failure in its own way. */
   pipeline: "dyld2" | "dyld3";
 }
@@ -28,6 +30,7 @@ export const lazyBinder: (guest: Guest) => LazyBinder = guestState((guest) => ({
   address: guest.addFunction("dyld_stub_binder", hostFunction([], none, bindLazily)),
   interposing: [],
   images: [],
+  emptyHost: false,
   pipeline: "dyld3",
 }));
 
@@ -51,8 +54,8 @@ function* bindLazily(guest: Guest): GuestTask {
   registers.sp += 16;
 
   const { offset, name, ordinal, addend } = orHalt(() => lazyBindAt(file, streamOffset));
-  const { interposing, images, pipeline } = lazyBinder(guest);
-  const found = orHalt(() => liveResolver(guest).resolve(client.index, ordinal, nameOf(name)));
+  const { interposing, images, emptyHost, pipeline } = lazyBinder(guest);
+  const found = orHalt(() => liveResolver(guest, { emptyHost }).resolve(client.index, ordinal, nameOf(name)));
   if (!found) {
     const finding = symbolNotFound(images, { client: client.index, ordinal, name, lazy: false });
     const failure = pipeline === "dyld2" ? "lazy symbol binding failed" : "missing lazy symbol called";

@@ -2,7 +2,7 @@
 import { MachO } from "@premain/macho-parser";
 import { ABSOLUTE, type Definition } from "@premain/phase";
 import { type Address, type Guest, guestState, type LoadedImage, loader } from "@premain/phase/guest";
-import { Resolver } from "./resolver.ts";
+import { Resolver, type Scope } from "./resolver.ts";
 
 const openFiles = guestState(() => new WeakMap<LoadedImage, MachO>());
 
@@ -16,13 +16,14 @@ export function fileOf(guest: Guest, image: LoadedImage): MachO | undefined {
 }
 
 /** The planner's own resolver, over the images that are loaded now. */
-export function liveResolver(guest: Guest): Resolver {
+export function liveResolver(guest: Guest, { emptyHost }: Pick<Scope, "emptyHost"> = {}): Resolver {
   const images: LoadedImage[] = [];
   for (const image of loader(guest).images) images[image.index] = image;
   return new Resolver({
     images,
     open: (index) => images[index] && fileOf(guest, images[index]),
     isHidden: (index) => images[index].hidden,
+    emptyHost,
   });
 }
 

@@ -1,7 +1,8 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { checkFixture, runFixture, twinOutput } from "../../../fixtures/harness.ts";
-import { linesOf } from "../../../fixtures/scratch.ts";
+import { copyOfFixture, linesOf } from "../../../fixtures/scratch.ts";
 import { Locations } from "../src/locations.ts";
 
 describe.each(["chained", "opcodes"])("with %s fixups", (format) => {
@@ -117,4 +118,16 @@ test("locations sort as a stable sort does", () => {
     }),
     { seed: 1 },
   );
+});
+
+test("what a plug-in lazily imports from its program is left to the system, in both pipelines", async () => {
+  const BIND_TO_MAIN_EXECUTABLE = 0x3f;
+  const plugIn = copyOfFixture("objc/order/opcodes/libBase.dylib");
+  const before = await runFixture(plugIn);
+  const bytes = readFileSync(plugIn);
+  // A lazy bind sets its library's ordinal, and then its symbol.
+  bytes[bytes.indexOf("\x40_puts\0") - 1] = BIND_TO_MAIN_EXECUTABLE;
+  writeFileSync(plugIn, bytes);
+  expect(before.stdout).not.toBe("");
+  expect(await runFixture(plugIn)).toMatchObject({ exitCode: 0, stdout: before.stdout });
 });
