@@ -3,7 +3,7 @@ import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { examples, TARGET, withCacheOption, withDeviceOptions, withLaunchOptions } from "./options.ts";
 import { addProfileCommands } from "./profile-program.ts";
-import { stderr, stdout } from "./terminal.ts";
+import { printable, stderr, stdout } from "./terminal.ts";
 
 /** `finish` takes the command's exit status. */
 export function createProgram(finish: (status: number) => void): Command {
@@ -15,7 +15,8 @@ export function createProgram(finish: (status: number) => void): Command {
     .configureOutput({
       writeOut: (text) => stdout.write(text),
       writeErr: (text) => stderr.write(text),
-      outputError: (text, write) => write(text.replace(/^error: /, "premain: ")),
+      outputError: (text, write) =>
+        write(text.replace(/^error: /, "premain: ").replace(/[^\n]+/g, printable)),
     })
     .addHelpText(
       "after",

@@ -86,6 +86,7 @@ test.each([
   [["run", "--mount", "/no/such/folder", hello], /no such file or folder/],
   [["run", "--config", "absent.mjs", hello], /no such file/],
   [["run", "--config", join(hello, "config.mjs"), hello], /^premain: --config /],
+  [["check", "-\x1b[2J"], /unknown option '-\\u001b\[2J'\n$/],
   [["check", "--os", "latest", hello], /17.4/],
   [["check"], /missing required argument/],
   [["launch", hello], /unknown command/],
@@ -118,6 +119,19 @@ test("a closure that one process builds, the next one uses", () => {
     /A valid closure.*Images, in load order.*\+\[Analytics load]/s,
   );
   expect(premain(["closure", "clear", ...cache]).stdout).toBe("Deleted 1 closure.\n");
+});
+
+test("a user with no home folder can launch", () => {
+  const homeless = fileOf(
+    'require("node:os").homedir = () => { throw new Error("ENOENT"); };',
+    "homeless.cjs",
+  );
+  const env = {
+    NODE_OPTIONS: `--require ${JSON.stringify(homeless)}`,
+    PREMAIN_CACHE_DIR: "",
+    TMPDIR: scratchFolder(),
+  };
+  expect(premain(["run", hello, "7"], { env })).toMatchObject({ status: 7, stderr: "" });
 });
 
 test("processes that race to build and use one closure all succeed", async () => {

@@ -9,7 +9,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { homedir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { DIGEST_SIZE, digest } from "./digest.ts";
@@ -24,12 +24,21 @@ const OURS = /^[0-9a-f]{32}\.closure(\.[0-9a-z]+\.partial)?$/;
 /** A problem with the cache. It slows a launch and never fails one. */
 export class CacheUnusable extends Error {}
 
+/** A container's user may have no home folder. */
+function homeFolder(): string {
+  try {
+    return homedir();
+  } catch {
+    return tmpdir();
+  }
+}
+
 function defaultCacheDir(): string {
   const { PREMAIN_CACHE_DIR, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   if (PREMAIN_CACHE_DIR) return PREMAIN_CACHE_DIR;
   if (process.platform === "win32" && LOCALAPPDATA) return join(LOCALAPPDATA, "premain", "Cache");
-  if (process.platform === "darwin") return join(homedir(), "Library", "Caches", "premain");
-  return join(XDG_CACHE_HOME || join(homedir(), ".cache"), "premain");
+  if (process.platform === "darwin") return join(homeFolder(), "Library", "Caches", "premain");
+  return join(XDG_CACHE_HOME || join(homeFolder(), ".cache"), "premain");
 }
 
 /** Closure files: a SHA-256 digest, then the data as V8 serializes it. */
