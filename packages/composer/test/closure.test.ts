@@ -17,6 +17,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { fixturePath } from "../../../fixtures/paths.ts";
 import { copyOfFixture, scratchFolder } from "../../../fixtures/scratch.ts";
+import { decode, encode } from "../src/closure/encoding.ts";
 import { ClosureStore, MAX_CLOSURES } from "../src/closure/store.ts";
 
 /** A program with a closure already stored. */
@@ -207,5 +208,56 @@ test("showClosure says what a closure rests on, and why it no longer holds", asy
   expect((await compose().showClosure(target, { cacheDir })).closure).toMatchObject({
     used: false,
     reason: expect.stringContaining("is gone"),
+  });
+});
+
+test("a plan of any plain data, with typed arrays of any kind and length, is stored exactly", () => {
+  const views = fc.oneof(
+    fc.uint8Array(),
+    fc.int16Array(),
+    fc.float64Array(),
+    fc.bigUint64Array(),
+    fc.uint8Array().map(Buffer.from),
+  );
+  const parts = fc.array(
+    fc.oneof(
+      views,
+      views.map((view) => view.subarray(1)),
+      fc.string(),
+      fc.bigInt(),
+      fc.double(),
+    ),
+  );
+  fc.assert(
+    fc.property(parts, (list) => {
+      const plan = { list, byName: new Map([["first", list.at(0)]]) };
+      expect(decode(encode(plan))).toStrictEqual(plan);
+    }),
+    { seed: 1 },
+  );
+});
+
+describe("during a warm launch, which reads a file only where it is touched", () => {
+  async function launchWhile(change) {
+    const now = Date.now;
+    const clock = vi.spyOn(Date, "now").mockImplementation(() => now() + 60_000);
+    try {
+      const { folder, run } = await warmed();
+      const onEvent = ({ type, span }) =>
+        type === "begin" && span.kind === "main" && change(join(folder, "deep/libinner.dylib"));
+      return await run({ onEvent });
+    } finally {
+      clock.mockRestore();
+    }
+  }
+
+  test.skipIf(process.platform === "win32")("a library can be deleted", async () => {
+    expect((await launchWhile(rmSync)).stdout).toBe("started\ninner\n");
+  });
+
+  test("a library that is edited in place ends the launch with a message", async () => {
+    await expect(launchWhile((path) => writeFileSync(path, "rebuilt"))).rejects.toThrow(
+      /libinner.dylib changed during the launch/,
+    );
   });
 });

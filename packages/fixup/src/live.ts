@@ -8,11 +8,10 @@ const openFiles = guestState(() => new WeakMap<LoadedImage, MachO>());
 
 /** A loaded image's file, parsed once. */
 export function fileOf(guest: Guest, image: LoadedImage): MachO | undefined {
-  if (!image.bytes) return undefined;
   const files = openFiles(guest);
-  const file = files.get(image) ?? new MachO(image.bytes);
-  files.set(image, file);
-  return file;
+  const bytes = files.has(image) ? undefined : image.bytes;
+  if (bytes) files.set(image, new MachO(bytes));
+  return files.get(image);
 }
 
 /** The planner's own resolver, over the images that are loaded now. */

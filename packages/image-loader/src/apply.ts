@@ -1,16 +1,10 @@
+import type { ApplyContext, ImageFile, ImagesPlan, MappedFile, PlannedImage } from "@premain/phase";
 import {
-  type ApplyContext,
-  type ImageFile,
-  type ImagesPlan,
-  imageBytes,
-  type PlannedImage,
-} from "@premain/phase";
-import {
-  type Address,
   alignUp,
   type Guest,
   type GuestTask,
   loader,
+  type MappedImage,
   PAGE_SIZE,
   ProcessEnd,
   Protection,
@@ -25,15 +19,14 @@ const STEP = { dyld2: "dyld::load", dyld3: "dyld3::Loader::mapImage" } as const;
 
 export function* mapImages(
   { images, first }: ImagesPlan,
-  { guest, files, pipeline }: ApplyContext,
+  { guest, openFile, pipeline }: ApplyContext,
 ): GuestTask {
   function* add(index: number, image: PlannedImage): GuestTask {
-    const bytes = imageBytes(files, image);
     const gap = (guest.random.u32() % (index === 0 ? EXECUTABLE_SLIDES : LIBRARY_GAPS)) * PAGE_SIZE;
     yield* loader(guest).add(
       index,
       image,
-      bytes && image.file && mapSegments(guest, image.name, image.file, bytes, gap),
+      image.file && mapSegments(guest, image.name, image.file, openFile(image.path), gap),
     );
   }
   for (let index = first; index < images.length; index++) {
@@ -48,9 +41,9 @@ function mapSegments(
   { memory }: Guest,
   name: string,
   file: ImageFile,
-  bytes: Uint8Array,
+  source: MappedFile,
   gap: number,
-): { address: Address; size: number; bytes: Uint8Array } {
+): MappedImage {
   const segments = file.segments.filter(({ size }) => size > 0);
   if (segments.some(({ offset }) => offset < 0 || offset % PAGE_SIZE !== 0))
     unmodelled(`${name}'s segments, which do not lie on 16 KiB pages`);
@@ -69,8 +62,18 @@ function mapSegments(
       size: segment.size,
       protection: segment.protection,
       name: `${segment.name} of ${name}`,
-      contents: bytes.subarray(segment.fileOffset, segment.fileOffset + segment.fileSize),
+      pageIn(page, offset) {
+        if (offset >= segment.fileSize) return;
+        source.read(
+          page.subarray(0, segment.fileSize - offset),
+          file.sliceOffset + segment.fileOffset + offset,
+        );
+      },
     });
   }
-  return { address, size, bytes };
+  return {
+    address,
+    size,
+    slice: () => source.bytes().subarray(file.sliceOffset, file.sliceOffset + file.sliceSize),
+  };
 }

@@ -12,7 +12,7 @@ const DIRTY = 32;
 interface Region {
   readonly name: string;
   readonly firstPage: number;
-  readonly contents?: Uint8Array;
+  readonly pageIn: Mapping["pageIn"];
   /** How many of its pages are still mapped. */
   pages: number;
 }
@@ -38,14 +38,14 @@ export class PageTable {
     this.#bytes = new Uint8Array(cpu.buffer);
   }
 
-  map({ size, protection, name, at, contents }: Mapping): Address {
+  map({ size, protection, name, at, pageIn }: Mapping): Address {
     const count = Math.ceil(size / PAGE_SIZE);
     const first = at === undefined ? this.#findFree(count) : pageOf(at);
     if (!(count > 0 && first >= FIRST_PAGE && first + count <= PAGES) || (at ?? 0) % PAGE_SIZE !== 0)
       return 0;
     if (at !== undefined) this.unmap(at, size);
     const region = this.#nextRegion++;
-    this.#regions.set(region, { name, firstPage: first, contents, pages: count });
+    this.#regions.set(region, { name, firstPage: first, pageIn, pages: count });
     this.#regionOf.fill(region, first, first + count);
     this.#flags.fill(MAPPED | (protection & PROTECTION), first, first + count);
     return WINDOW_BASE + first * PAGE_SIZE;
@@ -116,9 +116,7 @@ export class PageTable {
     if (this.#stale[page]) this.#bytes.fill(0, start, start + PAGE_SIZE);
     this.#stale[page] = 1;
     const region = this.#regions.get(this.#regionOf[page]);
-    if (!region?.contents) return;
-    const from = (page - region.firstPage) * PAGE_SIZE;
-    this.#bytes.set(region.contents.subarray(from, from + PAGE_SIZE), start);
+    region?.pageIn?.(this.#bytes.subarray(start, start + PAGE_SIZE), (page - region.firstPage) * PAGE_SIZE);
   }
 
   /** The lowest fit, since V8 indexes low offsets fastest. Gives -1 if there is none. */

@@ -75,7 +75,7 @@ test("a mapping is paged in on demand, starts clean when reused, and faults at i
     size,
     protection: 3,
     name: "a test",
-    contents: new Uint8Array(PAGE_SIZE + 1).fill(7),
+    pageIn: (page, offset) => page.fill(7, 0, Math.max(PAGE_SIZE + 1 - offset, 0)),
   });
   expect([memory.u8(address + PAGE_SIZE), memory.u8(address + PAGE_SIZE + 1)]).toEqual([7, 0]);
   memory.setU32(address + 3 * PAGE_SIZE - 2, -1);

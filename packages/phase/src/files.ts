@@ -21,3 +21,11 @@ export interface Files {
    */
   isNeighbour(path: string): boolean;
 }
+
+/** A file that a plan names, opened to be mapped. It holds what the planners saw. */
+export interface MappedFile {
+  /** Fills `target` from a position in the file. */
+  read(target: Uint8Array, position: number): void;
+  /** The whole file. A warm launch has not read it, so call this only when it is needed. */
+  bytes(): Uint8Array;
+}

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "./diagnostic.ts";
-import type { Files } from "./files.ts";
+import type { Files, MappedFile } from "./files.ts";
 import type { ImageFixups } from "./fixup-plan.ts";
 import type { Guest, GuestTask } from "./guest/guest.ts";
 import type { ImageFile, PlannedImage, Plans } from "./plans.ts";
@@ -70,6 +70,7 @@ export interface PlanContext<Needs extends keyof Plans = never> extends PhaseCon
 
 export interface ApplyContext<Needs extends keyof Plans = never> extends PhaseContext<Needs> {
   readonly guest: Guest;
+  openFile(path: string): MappedFile;
   /** For naming steps as that loader does. What a phase computes must not depend on it. */
   readonly pipeline: "dyld2" | "dyld3";
 }

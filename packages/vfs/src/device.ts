@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type Files, InputError } from "@premain/phase";
+import { type Files, InputError, type MappedFile } from "@premain/phase";
 import type { GuestFileSystem } from "@premain/phase/guest";
 import { FrozenNamespace } from "./frozen-namespace.ts";
 import { SandboxedFileSystem } from "./guest/file-system.ts";
@@ -60,6 +60,8 @@ export interface Device {
    * `undefined` when only the bytes can tell: for a file in memory, in a writable mount, or just changed.
    */
   stamp(path: string): string | undefined;
+  /** A file that a planner has read, or whose stamp a closure has matched. */
+  openFile(path: string): MappedFile;
   /** Shows the guest a neighbour that was loaded, and the folders above it. */
   reveal(path: string): void;
   /** What the guest sees. Call it once. */
@@ -126,11 +128,12 @@ export function createDevice(options: DeviceOptions): Device {
 
   const snapshots = new Snapshots();
   const files = new PlannerFiles(launchLayers, snapshots);
+  const dlopenFiles = new PlannerFiles(dlopenLayers, snapshots);
   const openFiles = new OpenFiles();
   const refusals = new Refusals();
   return {
     files,
-    dlopenFiles: new PlannerFiles(dlopenLayers, snapshots),
+    dlopenFiles,
     sdkPath: options.sdk === undefined ? undefined : SDK_PATH,
     get caseSensitive() {
       return rules.caseSensitive;
@@ -146,6 +149,11 @@ export function createDevice(options: DeviceOptions): Device {
       const place = files.find(path);
       return place?.node.kind === "file" ? snapshots.stamp(place) : undefined;
     },
+    openFile(path) {
+      const place = files.find(path) ?? dlopenFiles.find(path);
+      if (place?.node.kind !== "file") throw new InputError(`${path}: no such file`);
+      return snapshots.map(place);
+    },
     reveal(path) {
       const place = files.isNeighbour(path) ? files.find(path) : undefined;
       if (place?.node.kind === "file" && guestView.find(place.path) === undefined)
@@ -159,6 +167,9 @@ export function createDevice(options: DeviceOptions): Device {
       const start = guestView.find(workingDirectory)?.path ?? workingDirectory;
       return new SandboxedFileSystem({ namespace: guestView, rules, scratch, openFiles, refusals }, start);
     },
-    close: () => openFiles.closeAll(),
+    close() {
+      snapshots.close();
+      openFiles.closeAll();
+    },
   };
 }

@@ -1,7 +1,8 @@
-import type { Files } from "@premain/phase";
+import type { Files, MappedFile } from "@premain/phase";
 import { ifPossible, isFileError } from "@premain/phase/guest";
+import { inMemory, PagedFile } from "./mapped-file.ts";
 import { INSTALLED_STORAGE, Namespace, type Place, statusOn } from "./namespace.ts";
-import { unreadable } from "./trees/host.ts";
+import { HostNode, unreadable } from "./trees/host.ts";
 import type { TreeNode } from "./trees/node.ts";
 
 /** A read-only tree, and where the device has it. */
@@ -18,11 +19,17 @@ export interface Layer {
   accepts?(place: Place): boolean;
 }
 
+interface Snapshot {
+  readonly stamp: string | undefined;
+  bytes?: Uint8Array;
+  paged?: PagedFile;
+}
+
 /** Keeps what has been read, so that every planner sees one version of a file, and its stamp is of that version. */
 export class Snapshots {
-  readonly #byPath = new Map<string, { readonly stamp: string | undefined; bytes?: Uint8Array }>();
+  readonly #byPath = new Map<string, Snapshot>();
 
-  #of({ path, node }: Place): { readonly stamp: string | undefined; bytes?: Uint8Array } {
+  #of({ path, node }: Place): Snapshot {
     const snapshot = this.#byPath.get(path) ?? { stamp: node.stamp() };
     this.#byPath.set(path, snapshot);
     return snapshot;
@@ -32,10 +39,24 @@ export class Snapshots {
     return place.storage.access === "write" ? undefined : this.#of(place).stamp;
   }
 
+  /** Leaves a host file that no planner has read on the disk. */
+  map(place: Place): MappedFile {
+    const snapshot = this.#of(place);
+    const isOnDisk =
+      snapshot.bytes === undefined && place.node instanceof HostNode && this.stamp(place) !== undefined;
+    if (!isOnDisk) return inMemory(snapshot.bytes ?? this.read(place));
+    snapshot.paged ??= new PagedFile(place.path, place.node);
+    return snapshot.paged;
+  }
+
+  close(): void {
+    for (const { paged } of this.#byPath.values()) paged?.close();
+  }
+
   read(place: Place): Uint8Array {
     const snapshot = this.#of(place);
     try {
-      if (place.storage.access !== "write") snapshot.bytes ??= place.node.bytes();
+      if (place.storage.access !== "write") snapshot.bytes ??= snapshot.paged?.bytes() ?? place.node.bytes();
       // The guest may rewrite a library between two calls of `dlopen`.
       else if (snapshot.bytes === undefined || Buffer.compare(snapshot.bytes, place.node.bytes()) !== 0)
         snapshot.bytes = place.node.bytes().slice();

@@ -11,8 +11,8 @@ import {
 } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { deserialize, serialize } from "node:v8";
 import { DIGEST_SIZE, digest } from "./digest.ts";
+import { decode, encode } from "./encoding.ts";
 
 /** Past either limit, the closures that were used longest ago are deleted. */
 const MAX_CACHE_BYTES = 256 * 1024 * 1024;
@@ -41,7 +41,7 @@ function defaultCacheDir(): string {
   return join(XDG_CACHE_HOME || join(homeFolder(), ".cache"), "premain");
 }
 
-/** Closure files: a SHA-256 digest, then the data as V8 serializes it. */
+/** Closure files: a SHA-256 digest, then the encoded data. */
 export class ClosureStore {
   readonly folder: string;
 
@@ -65,7 +65,7 @@ export class ClosureStore {
     const body = bytes.subarray(DIGEST_SIZE);
     if (!digest(body).equals(bytes.subarray(0, DIGEST_SIZE)))
       throw new CacheUnusable("the stored closure is damaged");
-    return this.#guarded("decoded", () => deserialize(body));
+    return this.#guarded("decoded", () => decode(body));
   }
 
   /** Marks a closure as recently used. A read-only cache stays as it is. */
@@ -80,7 +80,7 @@ export class ClosureStore {
   /** Writes a whole file or none, so that racing launches read either the old closure or the new one. */
   write(path: string, closure: unknown): void {
     this.#guarded("written", () => {
-      const body = serialize(closure);
+      const body = encode(closure);
       if (body.length > MAX_CACHE_BYTES)
         throw new CacheUnusable("the closure is larger than the cache's limit");
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });

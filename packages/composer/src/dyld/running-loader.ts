@@ -8,6 +8,7 @@ import type {
   LibraryModel,
   LoadedImage,
   Loader,
+  MappedImage,
   SymbolInfo,
   SystemLibrary,
 } from "@premain/phase/guest";
@@ -111,19 +112,26 @@ export class RunningLoader implements Loader {
     if (observer.mapped) yield* observer.mapped(this.images.filter(({ fixedUp }) => fixedUp));
   }
 
-  *add(
-    index: number,
-    planned: PlannedImage,
-    mapped?: Pick<LoadedImage, "address" | "size" | "bytes">,
-  ): GuestTask {
-    const place = mapped ?? placeSystemHeader(this.#guest, planned.path);
-    const slide = planned.file ? place.address - planned.file.preferredAddress : 0;
-    const image = { ...planned, ...place, index, slide, hidden: false, initialized: false, fixedUp: false };
+  *add(index: number, planned: PlannedImage, mapped?: MappedImage): GuestTask {
+    const { address, size } = mapped ?? placeSystemHeader(this.#guest, planned.path);
+    const image: ImageState = {
+      ...planned,
+      index,
+      address,
+      size,
+      slide: planned.file ? address - planned.file.preferredAddress : 0,
+      get bytes() {
+        return mapped?.slice();
+      },
+      hidden: false,
+      initialized: false,
+      fixedUp: false,
+    };
     this.#byIndex[index] = image;
     this.images.push(image);
     if (mapped) this.#onFileLoaded(planned.path);
     else yield* this.cache.load(planned.path);
-    this.#guest.emit({ type: "image-loaded", image: index, address: place.address });
+    this.#guest.emit({ type: "image-loaded", image: index, address });
   }
 
   *notifyMapped(images: readonly LoadedImage[]): GuestTask {

@@ -26,12 +26,18 @@ export interface Launch {
 
 export function* applyPhases(
   guest: Guest,
-  { context, planned, pipeline }: Launch,
+  { context, planned, pipeline, subject }: Launch,
   phases: readonly Phase[],
 ): GuestTask {
   function* apply(phase: Phase): GuestTask {
     const plan = planned.find(({ name }) => name === phase.name)?.plan;
-    const task = phase.apply?.(plan, { ...context, plans: plansFor(phase, planned), guest, pipeline });
+    const task = phase.apply?.(plan, {
+      ...context,
+      plans: plansFor(phase, planned),
+      guest,
+      pipeline,
+      openFile: subject.device.openFile,
+    });
     if (task instanceof Promise)
       throw new TypeError(
         `The apply of "${phase.name}" is async. Make it a generator, and wait with yield* guest.await(…)`,

@@ -44,8 +44,11 @@ export function attachThreads(guest: Guest): void {
 }
 
 function* initializeObjc(guest: Guest): GuestTask {
-  const objcInit = loader(guest).findSymbol("_objc_init");
-  if (objcInit !== 0) yield* guest.call(objcInit, [], none);
+  // A pipeline can leave libobjc out.
+  const hasObjc = loader(guest).models.some(({ exports = [] }) =>
+    exports.some((table) => "_objc_init" in table),
+  );
+  if (hasObjc) yield* guest.call(loader(guest).systemSymbol("_objc_init"), [], none);
 }
 
 export function libdispatchInit(guest: Guest): GuestTask {

@@ -9,12 +9,17 @@ export interface LoadedImage extends PlannedImage {
   readonly address: Address;
   readonly size: number;
   readonly slide: number;
-  /** Its slice of the file. A system library has none. */
+  /** Its slice of the file, which is read when this first is. A system library has none. */
   readonly bytes?: Uint8Array;
   /** Opened with `RTLD_LOCAL`, so a flat lookup skips it. */
   readonly hidden: boolean;
   /** Its initializers have begun. */
   readonly initialized: boolean;
+}
+
+export interface MappedImage extends Pick<LoadedImage, "address" | "size"> {
+  /** Gives the image's slice of its file. */
+  slice(): Uint8Array;
 }
 
 /** What `_dyld_objc_notify_register` takes. Each callback gets every image, with Objective-C or without. */
@@ -64,11 +69,7 @@ export interface Loader {
   observe(observer: ImageObserver): GuestTask;
 
   /** For the phase that maps images: adds one to the list. A system library is not mapped, and its model is loaded. */
-  add(
-    index: number,
-    image: PlannedImage,
-    mapped?: Pick<LoadedImage, "address" | "size" | "bytes">,
-  ): GuestTask;
+  add(index: number, image: PlannedImage, mapped?: MappedImage): GuestTask;
   /** For the phase that runs initializers: tells observers that these are fixed up. */
   notifyMapped(images: readonly LoadedImage[]): GuestTask;
   /** For the phase that runs initializers: marks the image, tells observers, and runs a system library's model initializer. */

@@ -10,8 +10,8 @@ export interface Mapping {
   readonly name: string;
   /** A page-aligned address. What was mapped there is replaced. Without one, the kernel chooses. */
   readonly at?: Address;
-  /** What the region starts with. Each page is copied when it is first touched; the rest is zero. */
-  readonly contents?: Uint8Array;
+  /** Fills one of the region's pages, which is zero until then, when it is first touched. */
+  readonly pageIn?: (page: Uint8Array, offset: number) => void;
 }
 
 /** The guest's memory. Host code obeys the same permissions as guest code, and faults in the same way. */
