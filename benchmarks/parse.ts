@@ -1,17 +1,12 @@
 // Reading speed against LIEF and llvm-objdump. Run `pnpm build` first. Arguments replace the usual files.
-import { execFileSync } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { MachO, slices } from "@premain/macho-parser";
 import { toolchainPath } from "../fixtures/tools/compiler.ts";
-import cli from "../packages/cli/package.json" with { type: "json" };
 import { realInput } from "../scripts/real-inputs.ts";
+import { inScratch, medians, PREMAIN, reported, timed } from "./support/measure.ts";
 
-const RUNS = 9;
 const PARSER = new URL("../packages/macho-parser/dist/index.js", import.meta.url);
-const PREMAIN = fileURLToPath(new URL(`../packages/cli/${cli.bin.premain}`, import.meta.url));
 
 // Both decoders run in fresh processes, with no TypeScript loader, and report on themselves.
 const OURS = `
@@ -43,34 +38,6 @@ start = time.perf_counter()
 parsed = lief.MachO.parse(sys.argv[1])
 cold = (time.perf_counter() - start) * 1000
 print(json.dumps({"cold": cold, "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))`;
-
-type Figures = Record<string, number>;
-
-/** Takes turns between the measurements, so that a busy moment falls on them all, and gives each figure's median. */
-function medians(measurements: readonly (() => Figures)[]): Figures[] {
-  const runs = Array.from({ length: RUNS }, () => measurements.map((measure) => measure()));
-  return runs[0].map((first, index) => {
-    const median = (key: string): number =>
-      runs.map((run) => run[index][key]).sort((a, b) => a - b)[RUNS >> 1];
-    return Object.fromEntries(Object.keys(first).map((key) => [key, median(key)]));
-  });
-}
-
-/** Through a shell that forks, since Linux hands a process's peak memory on to the child that it starts. */
-function reported(...command: string[]): () => Figures {
-  return () => JSON.parse(execFileSync("sh", ["-c", '"$@"; exit', "sh", ...command], { encoding: "utf8" }));
-}
-
-function timed(outputPath: string, tool: string, ...args: string[]): () => Figures {
-  return () => {
-    const output = openSync(outputPath, "w");
-    const start = performance.now();
-    execFileSync(tool, args, { stdio: ["ignore", output, "inherit"] });
-    const time = performance.now() - start;
-    closeSync(output);
-    return { time };
-  };
-}
 
 function objdumpOptions(path: string): string[] {
   const isChained = new MachO(slices(readFileSync(path))[0].bytes).fixups.format === "chained";
@@ -108,9 +75,6 @@ const usualFiles = (): string[] => [
   realInput("postgres", "native/bin/postgres"),
 ];
 
-const scratch = mkdtempSync(join(tmpdir(), "premain-parse-"));
-try {
+await inScratch((scratch) => {
   for (const path of process.argv.length > 2 ? process.argv.slice(2) : usualFiles()) compare(path, scratch);
-} finally {
-  rmSync(scratch, { recursive: true });
-}
+});

@@ -1,12 +1,8 @@
 import type { Stop } from "@premain/arm64";
-import { type Address, int, ProcessEnd, Signal } from "@premain/phase/guest";
+import { type Address, hex, int, ProcessEnd, Signal } from "@premain/phase/guest";
 import type { CpuRegisters } from "./registers.ts";
 
 export type Access = "read" | "write" | "execute";
-
-export function hex(value: number): string {
-  return `0x${BigInt.asUintN(64, BigInt(Number.isFinite(value) ? Math.trunc(value) : 0)).toString(16)}`;
-}
 
 /** `region` names what is mapped there, if anything is. Darwin sends `SIGBUS` for some; here all are `SIGSEGV`. */
 export function badAccess(access: Access, address: Address, region: string | undefined): ProcessEnd {

@@ -1,6 +1,14 @@
 import { PAGE_SIZE, WINDOW_BASE, WINDOW_SIZE } from "@premain/arm64";
-import { type Address, abort, alignUp, type GuestMemory, type Heap, Protection } from "@premain/phase/guest";
-import { hex, limitReached } from "./fault.ts";
+import {
+  type Address,
+  abort,
+  alignUp,
+  type GuestMemory,
+  type Heap,
+  hex,
+  Protection,
+} from "@premain/phase/guest";
+import { limitReached } from "./fault.ts";
 
 /** Places and sizes are kept in these units, which makes them small integers. */
 const QUANTUM = 16;

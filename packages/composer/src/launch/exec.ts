@@ -18,12 +18,18 @@ import type { Subject } from "../subject.ts";
 export const PID = 1000;
 /** Darwin's `ARG_MAX`. */
 const MAX_ARGUMENT_BYTES = 1024 * 1024;
+/** Half of the guest's memory. */
+const MAX_STACK_SIZE = 2 ** 31;
 const CONTAINER = "/private/var/mobile/Containers/Data/Application/00000000-0000-4000-8000-000000000001";
 const MAC_FOLDERS = { home: "/Users/guest", temporary: "/private/var/folders/zz/guest/T" };
 const DEVICE_FOLDERS = { home: CONTAINER, temporary: `${CONTAINER}/tmp` };
 
 export function mainStackSize({ entry, file }: ExecPlan): number {
   const usualSize = (runsOnMac(file.platform) ? 8 : 1) * 1024 * 1024;
+  if ((entry?.stackSize ?? 0) > MAX_STACK_SIZE)
+    throw new InputError(
+      `The program asks for a stack of ${entry?.stackSize} bytes, and premain's limit is 2 GiB`,
+    );
   return (entry?.stackSize || usualSize) + MAX_ARGUMENT_BYTES;
 }
 

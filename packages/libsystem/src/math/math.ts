@@ -14,6 +14,7 @@ import {
   long,
   ptr,
   struct,
+  unmodelled,
 } from "@premain/phase/guest";
 import { DOUBLE, type FloatFormat, SINGLE, scaleByPowerOfTwo } from "../format/parse-number.ts";
 import { lazyModule, named } from "../symbols.ts";
@@ -202,7 +203,11 @@ export const mathHeader = (): Exports =>
     inEachPrecision("nexttoward", (real, format) =>
       hostFunction([real, double], real, (_guest, from, toward) => nextAfter(from, toward, format)),
     ),
-    inEachPrecision("nan", (real) => hostFunction([ptr], real, () => Number.NaN)),
+    inEachPrecision("nan", (real) =>
+      hostFunction([ptr], real, ({ memory }, tag) =>
+        /^(0x0*)?0*$|^[^\d]/i.test(memory.cString(tag, 64)) ? Number.NaN : unmodelled("nan with a payload"),
+      ),
+    ),
     inEachPrecision("ilogb", (real) =>
       hostFunction([real], int, (_guest, x) => Math.min(x ? logb(x) : -(2 ** 31), 2 ** 31 - 1)),
     ),

@@ -1,4 +1,4 @@
-import { baseSystem, formatVersion } from "@premain/phase";
+import { baseSystem, formatVersion, runsOnMac } from "@premain/phase";
 import { type Guest, guestProcess, PAGE_SIZE } from "@premain/phase/guest";
 
 /** The one device that every guest runs on. Its memory is the size of the guest's address space. */
@@ -18,8 +18,7 @@ export const DEVICE = {
 } as const;
 
 export function isMac(guest: Guest): boolean {
-  const { platform } = guestProcess(guest);
-  return platform === "macOS" || platform === "macCatalyst" || platform.endsWith("-simulator");
+  return runsOnMac(guestProcess(guest).platform);
 }
 
 /** What to add to an OS's major version to get Darwin's, before Apple numbered all of its systems from 26. */

@@ -5,6 +5,7 @@ import {
   type Guest,
   type GuestTask,
   type HostFunction,
+  hex,
   hostFunction,
   id,
   int8,
@@ -34,7 +35,7 @@ import {
 } from "../runtime/objects.ts";
 import { callerAddress, offerResult, startAutorelease } from "../runtime/pools.ts";
 import { finished, release, retain, storeStrong } from "../runtime/references.ts";
-import { fatal, hex } from "../runtime/reporting.ts";
+import { fatal } from "../runtime/reporting.ts";
 import { registerWeak } from "../runtime/weak.ts";
 
 const COPY_POLICY = 3;

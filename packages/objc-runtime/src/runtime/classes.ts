@@ -4,6 +4,7 @@ import {
   type Guest,
   type GuestMemory,
   guestState,
+  hex,
   loader,
 } from "@premain/phase/guest";
 import { emptyCache, flushAllCaches } from "./caches.ts";
@@ -18,7 +19,7 @@ import {
   ReadWriteField,
   stringAt,
 } from "./layout.ts";
-import { fatal, hex } from "./reporting.ts";
+import { fatal } from "./reporting.ts";
 import { type Category, type ClassOrigin, RuntimeClass } from "./runtime-class.ts";
 
 export interface ClassTable {

@@ -4,6 +4,7 @@ import {
   type Guest,
   type GuestTask,
   guestState,
+  hex,
   type InvocationForwarder,
   id,
   loader,
@@ -16,7 +17,7 @@ import { hooks } from "./hooks.ts";
 import { send } from "./messaging.ts";
 import { findMethod } from "./methods.ts";
 import { possibleOwner } from "./probes.ts";
-import { assume, fatal, hex } from "./reporting.ts";
+import { assume, fatal } from "./reporting.ts";
 import { selectors } from "./selectors.ts";
 
 /** Foundation's part in forwarding. */

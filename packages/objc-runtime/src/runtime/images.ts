@@ -1,5 +1,5 @@
 import { splitNames } from "@premain/phase";
-import { type Address, type Guest, guestProcess, type LoadedImage, loader } from "@premain/phase/guest";
+import { type Address, type Guest, guestProcess, hex, type LoadedImage, loader } from "@premain/phase/guest";
 import { type PlannedTables, plannedTables } from "../handover.ts";
 import { nameAt } from "../name-table.ts";
 import { displayName } from "../names.ts";
@@ -9,7 +9,7 @@ import { addCategory, classAt, classTable, removeClass, storedNameOf } from "./c
 import { CategoryField, ClassField, patchPointer } from "./layout.ts";
 import { unscheduleLoads } from "./load-methods.ts";
 import { protocols } from "./protocols.ts";
-import { fatal, hex, inform } from "./reporting.ts";
+import { fatal, inform } from "./reporting.ts";
 import { selectors } from "./selectors.ts";
 import { classModels, isSystemClassName, libraryOfClass, systemClass } from "./system-classes.ts";
 

@@ -4,12 +4,13 @@ import {
   type Guest,
   guestState,
   type HostFunction,
+  hex,
   type Methods,
 } from "@premain/phase/guest";
 import { flushSelector, rememberSearch } from "./caches.ts";
 import { encodeSignature } from "./encodings.ts";
 import { allocatePointers, MethodField, patchPointer, storedMethods } from "./layout.ts";
-import { fatal, hex } from "./reporting.ts";
+import { fatal } from "./reporting.ts";
 import type { Method, MethodList, RuntimeClass } from "./runtime-class.ts";
 import { selectors } from "./selectors.ts";
 import { classModels } from "./system-classes.ts";

@@ -4,6 +4,7 @@ import {
   type GuestTask,
   type GuestThread,
   guestState,
+  hex,
   id,
   ptr,
 } from "@premain/phase/guest";
@@ -12,7 +13,7 @@ import { classOf } from "./classes.ts";
 import { send } from "./messaging.ts";
 import { usesBuiltIn } from "./methods.ts";
 import { startRelease } from "./references.ts";
-import { fatal, hex, limitReached } from "./reporting.ts";
+import { fatal, limitReached } from "./reporting.ts";
 
 const MOST_PENDING_RELEASES = 2 ** 25;
 const BOUNDARY = 0;

@@ -1,9 +1,5 @@
 import type { Diagnostic } from "@premain/phase";
-import { type Address, abort, type Guest, guestProcess, ProcessEnd } from "@premain/phase/guest";
-
-export function hex(address: Address): string {
-  return `0x${address.toString(16)}`;
-}
+import { abort, type Guest, guestProcess, ProcessEnd } from "@premain/phase/guest";
 
 /** Logs as `_objc_inform` does. */
 export function inform(guest: Guest, message: string): void {

@@ -1,6 +1,5 @@
-import { type Address, type Guest, guestState, loader } from "@premain/phase/guest";
+import { type Address, type Guest, guestState, hex, loader } from "@premain/phase/guest";
 import { addMethod, findMethod, ownMethod, setImplementation } from "./methods.ts";
-import { hex } from "./reporting.ts";
 import type { Method, RuntimeClass } from "./runtime-class.ts";
 import { keepString } from "./strings.ts";
 

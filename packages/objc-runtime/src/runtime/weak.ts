@@ -1,10 +1,10 @@
-import { type Address, bool, type Guest, type GuestTask } from "@premain/phase/guest";
+import { type Address, bool, type Guest, type GuestTask, hex } from "@premain/phase/guest";
 import { classOf } from "./classes.ts";
 import { send } from "./messaging.ts";
 import { findMethod, usesBuiltIn } from "./methods.ts";
 import { sideEntry, sideTable } from "./objects.ts";
 import { isDeallocating, rootTryRetain } from "./references.ts";
-import { fatal, hex } from "./reporting.ts";
+import { fatal } from "./reporting.ts";
 
 /** A class that counts its own references is asked. One that cannot be asked takes no weak references. */
 function* ask(guest: Guest, object: Address, question: string, builtIn: () => boolean): GuestTask<boolean> {

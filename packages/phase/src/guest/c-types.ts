@@ -154,6 +154,11 @@ export interface StructType<T> extends CType<T> {
   readonly offsets: { readonly [Field in keyof T]: number };
 }
 
+/** As `%p` prints it. */
+export function hex(address: Address): string {
+  return `0x${BigInt.asUintN(64, BigInt(Number.isFinite(address) ? Math.trunc(address) : 0)).toString(16)}`;
+}
+
 export function alignUp(value: number, alignment: number): number {
   return Math.ceil(value / alignment) * alignment;
 }

@@ -95,10 +95,6 @@ export function named(names: string, implementation: HostFunction): Record<strin
   return Object.fromEntries(names.split(/\s+/).map((name) => [name, implementation]));
 }
 
-export function hex(address: Address): string {
-  return `0x${address.toString(16)}`;
-}
-
 /** Refuses a count from the guest's metadata that no compiler would have written. */
 export function limited(count: number, most: number, what: string): number {
   if (count > most) throw new ProcessEnd({ outcome: "limit", message: `more than ${most} ${what}` });

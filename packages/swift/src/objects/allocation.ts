@@ -7,6 +7,7 @@ import {
   type Guest,
   type GuestTask,
   guestState,
+  hex,
   hostFunction,
   long,
   none,
@@ -14,7 +15,7 @@ import {
   ptr,
   sizeT,
 } from "@premain/phase/guest";
-import { callSwift, hex, named, pair, swiftFunction, writeWords } from "../abi/convention.ts";
+import { callSwift, named, pair, swiftFunction, writeWords } from "../abi/convention.ts";
 import {
   ClassField,
   isSwiftClass,

@@ -7,6 +7,7 @@ import {
   type Exports,
   type Guest,
   type GuestTask,
+  hex,
   hostFunction,
   hostSymbol,
   none,
@@ -15,7 +16,7 @@ import {
   sizeT,
   uint,
 } from "@premain/phase/guest";
-import { callSwift, hex, limited, named } from "../abi/convention.ts";
+import { callSwift, limited, named } from "../abi/convention.ts";
 import {
   ClassField,
   isSwiftClass,

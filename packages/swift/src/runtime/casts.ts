@@ -7,6 +7,7 @@ import {
   type Guest,
   type GuestTask,
   type HostFunction,
+  hex,
   hostFunction,
   id,
   objcRuntime,
@@ -16,7 +17,7 @@ import {
   uint8,
   unmodelled,
 } from "@premain/phase/guest";
-import { hex, readWords, writeWords } from "../abi/convention.ts";
+import { readWords, writeWords } from "../abi/convention.ts";
 import { isClassType, isMetatype, Kind, kindOf, type Type } from "../abi/layout.ts";
 import { isSubtype } from "../metadata/classes.ts";
 import { type Existential, existentialOf, fillContainer, type TypedValue } from "../metadata/existentials.ts";

@@ -6,12 +6,12 @@ import {
   type Guest,
   type GuestThread,
   guestState,
+  hex,
   hostFunction,
   none,
   ptr,
   uint,
 } from "@premain/phase/guest";
-import { hex } from "../abi/convention.ts";
 
 const Flag = { modify: 1, tracking: 0x20 } as const;
 
