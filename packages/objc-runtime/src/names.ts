@@ -8,14 +8,14 @@ export function displayName(stored: string): string {
   let rest = new TextEncoder().encode((match[1] ?? match[2]).replace(/^s/, "5Swift"));
   const utf8 = new TextDecoder();
   const parts: string[] = [];
-  while (rest.length > 0) {
+  while (rest.length > 0 && parts.length < 2) {
     const digits = /^[1-9]\d*/.exec(utf8.decode(rest))?.[0] ?? "";
     const end = digits.length + Number(digits);
     if (!digits || end > rest.length) return stored;
     parts.push(utf8.decode(rest.subarray(digits.length, end)));
     rest = rest.subarray(end);
   }
-  return parts.length === 2 ? parts.join(".") : stored;
+  return parts.length === 2 && rest.length === 0 ? parts.join(".") : stored;
 }
 
 /** As a backtrace shows it. `method` is a selector with `-` or `+` in front. */

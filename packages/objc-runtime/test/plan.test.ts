@@ -65,6 +65,18 @@ test("an encrypted image keeps its counts and +loads, and nothing is concluded f
   expect(report.diagnostics.map(({ code }) => code)).not.toContain("malformed");
 });
 
+test("categories on Swift's stub classes leave a note, in a check and in a launch", async () => {
+  const notes = ({ diagnostics }) => diagnostics.filter(({ message }) => message.includes("__objc_catlist2"));
+  const edited = editor();
+  expect(notes((await check(edited(() => {}))).report)).toEqual([]);
+  const path = edited((bytes) => bytes.write("__objc_catlist2", bytes.indexOf("__objc_catlist")));
+  for (const report of [(await check(path)).report, await compose().run(path, { pipeline: "dyld2" })]) {
+    expect(notes(report)).toMatchObject([
+      { code: "assumed", image: "main", message: expect.stringContaining("main has 1 category in") },
+    ]);
+  }
+});
+
 test("damaged metadata never gives more than a finding", async () => {
   const edited = editor();
   const damage = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 12 });
@@ -86,6 +98,8 @@ test("Swift names survive mangling", () => {
   expect(mangledSwiftName("Demo.SceneDelegate")).toBe("_TtC4Demo13SceneDelegate");
   expect(displayName("_TtCs12_SwiftObject")).toBe("Swift._SwiftObject");
   expect(displayName("_TtCC4Demo5Outer5Inner")).toBe("_TtCC4Demo5Outer5Inner");
+  const manyParts = `_TtC${"1a".repeat(500_000)}`;
+  expect(displayName(manyParts)).toBe(manyParts);
   const identifier = fc.stringMatching(/^[A-Za-z_é漢][A-Za-z0-9_é漢]{0,14}$/);
   fc.assert(
     fc.property(identifier, identifier, fc.constantFrom("class", "protocol"), (module, name, kind) => {

@@ -1,4 +1,5 @@
 import {
+  count,
   type Diagnostic,
   type ExecPlan,
   type ImageObjc,
@@ -123,6 +124,23 @@ export function swiftCategoryLoads(process: ProcessMetadata, image: number): Dia
     if (!cls || !process.isStableSwift(cls) || process.isOrphan(cls)) return [];
     return swiftCategoryLoad(displayName(cls.storedName), category.name, process.images[image].name);
   });
+}
+
+/** The runtime attaches these when Swift builds the class that a stub stands for, which has no model. */
+export function stubCategories(process: ProcessMetadata, image: number): Diagnostic[] {
+  const total = process.of(image)?.count("catlist2") ?? 0;
+  if (total === 0) return [];
+  const { name } = process.images[image];
+  return [
+    {
+      code: "assumed",
+      severity: "note",
+      image: name,
+      message: `${name} has ${count(total, "category", "categories")} in __objc_catlist2, whose methods are assumed not to be needed`,
+      cause:
+        "Such a category extends a Swift class whose superclass is in a resilient library. It is neither attached nor checked.",
+    },
+  ];
 }
 
 /** The runtime meets these as it maps the image. A class that is realized on first use may never be. */

@@ -1,7 +1,13 @@
 import { MalformedImage } from "@premain/macho-parser";
 import type { ImageObjc, ObjcPlan, PlanContext, Severity } from "@premain/phase";
 import { buildNameTable } from "../name-table.ts";
-import { categoryClashes, duplicateClasses, superclassCycles, swiftCategoryLoads } from "./findings.ts";
+import {
+  categoryClashes,
+  duplicateClasses,
+  stubCategories,
+  superclassCycles,
+  swiftCategoryLoads,
+} from "./findings.ts";
 import { ProcessMetadata } from "./metadata.ts";
 import { outlineImage, planImage } from "./tables.ts";
 
@@ -33,6 +39,7 @@ export function planObjc(context: PlanContext<Needs>): ObjcPlan {
     const metadata = process.of(image);
     if (!metadata) return undefined;
     const tables = planImage(process, image, metadata, selectorNames);
+    for (const finding of stubCategories(process, image)) report(finding);
     if (options.purpose !== "check") return tables;
     for (const finding of [...swiftCategoryLoads(process, image), ...superclassCycles(process, image)])
       report(finding);
