@@ -61,7 +61,7 @@ const TYPES = [
   ["s5Error_pXp", 16, 16, POINTER, "Swift.Error.Type"],
   ["Sim", 8, 8, POINTER, "Swift.Int.Type"],
   ["SSSi_SbtKc", 16, 16, POINTER, "(Swift.Int, Swift.Bool) throws -> Swift.String"],
-  ["yyXC", 8, 8, POINTER, "() -> ()"],
+  ["yyXC", 8, 8, POINTER, "@convention(c) () -> ()"],
   ["SDyS2SG", 8, 8, POINTER, "Swift.Dictionary<Swift.String, Swift.String>"],
   ["SaySiG_AAt", 16, 16, POINTER, "(Swift.Array<Swift.Int>, Swift.Array<Swift.Int>)"],
   ["s6ResultOySis5Error_pG", 9, 16, 254, "Swift.Result<Swift.Int, Swift.Error>"],

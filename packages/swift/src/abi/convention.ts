@@ -101,13 +101,18 @@ export function limited(count: number, most: number, what: string): number {
   return count;
 }
 
+export const DEEPEST_NESTING = 128;
+
 const depths = guestState(() => new WeakMap<GuestThread, number>());
 
 /** One level of a walk whose depth the guest decides, which would otherwise overflow the host's stack. */
 export function* nested<T>(guest: Guest, task: GuestTask<T>): GuestTask<T> {
   const thread = guest.threads.current;
   const depth = depths(guest).get(thread) ?? 0;
-  depths(guest).set(thread, limited(depth + 1, 128, "levels of nesting in a Swift type or value"));
+  depths(guest).set(
+    thread,
+    limited(depth + 1, DEEPEST_NESTING, "levels of nesting in a Swift type or value"),
+  );
   try {
     return yield* task;
   } finally {

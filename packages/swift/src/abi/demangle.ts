@@ -4,7 +4,13 @@ import { limited } from "./convention.ts";
 import { relative, systemSymbolAt } from "./descriptors.ts";
 import { MangledText } from "./mangled-text.ts";
 import { CONCURRENCY_NAMES, STANDARD_NAMES } from "./standard-names.ts";
-import { type Declaration, type Element, FunctionFlag, type TypeSyntax } from "./type-syntax.ts";
+import {
+  type Declaration,
+  type Element,
+  FunctionFlag,
+  ParameterFlag,
+  type TypeSyntax,
+} from "./type-syntax.ts";
 
 type Item =
   | TypeSyntax
@@ -25,8 +31,12 @@ type Item =
 type ReferenceReader = (kind: number, position: number) => TypeSyntax;
 
 const MOST_BYTES = 4096;
-const VARIADIC = 0x80;
-const OWNERSHIP: Readonly<Record<string, number>> = { z: 1, h: 2, n: 3 };
+
+const OWNERSHIP: Readonly<Record<string, number>> = {
+  z: ParameterFlag.inout,
+  h: ParameterFlag.shared,
+  n: ParameterFlag.owned,
+};
 const CONVENTIONS: Readonly<Record<string, number>> = {
   E: 0,
   B: FunctionFlag.block,
@@ -231,7 +241,7 @@ class Demangler {
   }
 
   #element(): Element {
-    const variadic = this.#pop("variadic") ? VARIADIC : 0;
+    const variadic = this.#pop("variadic") ? ParameterFlag.variadic : 0;
     const label = this.#pop("identifier")?.name;
     const { type, flags } = this.#pop("passed") ?? { type: this.#type(), flags: 0 };
     return { type, label, flags: flags | variadic };

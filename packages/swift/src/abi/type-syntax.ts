@@ -26,6 +26,9 @@ export const FunctionFlag = {
   sendable: 0x4000_0000,
 } as const;
 
+/** The low three bits are one of the kinds of ownership. */
+export const ParameterFlag = { inout: 1, shared: 2, owned: 3, ownership: 7, variadic: 0x80 } as const;
+
 export interface Element {
   readonly type: TypeSyntax;
   readonly label?: string;

@@ -46,8 +46,9 @@ export function lineage(guest: Guest, type: Type): Type[] {
   for (let cls = classObjectOf(guest, type); cls !== 0; ) {
     cls = guest.memory.pointer(cls + ClassField.superclass);
     if (cls === 0 || cls === root) break;
-    if (types.includes(cls)) abort("A Swift class inherits from itself");
-    types.push(typeOfClass(guest, cls));
+    const ancestor = typeOfClass(guest, cls);
+    if (types.includes(ancestor)) abort("A Swift class inherits from itself");
+    types.push(ancestor);
   }
   return types;
 }

@@ -1,5 +1,5 @@
 import { type Address, type Guest, objcRuntime, unmodelled } from "@premain/phase/guest";
-import { limited } from "../abi/convention.ts";
+import { DEEPEST_NESTING, limited } from "../abi/convention.ts";
 import { declarationAt, demangleAt } from "../abi/demangle.ts";
 import {
   ContextKind,
@@ -10,10 +10,10 @@ import {
   relative,
 } from "../abi/descriptors.ts";
 import { descriptorOf, Kind, kindOf, type Type } from "../abi/layout.ts";
-import { FunctionFlag } from "../abi/type-syntax.ts";
+import { FunctionFlag, ParameterFlag } from "../abi/type-syntax.ts";
 import { existentialOf } from "./existentials.ts";
 import { environmentOf } from "./lookup.ts";
-import { functionParts, innerType, tupleElements } from "./structural.ts";
+import { type FunctionShape, functionShape, innerType, tupleElements } from "./structural.ts";
 import { systemInstance } from "./system-types.ts";
 
 const EXTENDED_TYPE = 8;
@@ -44,10 +44,45 @@ function extendedName(guest: Guest, extension: Address, depth: number): string {
 
 const lastPart = (name: string): string => name.slice(name.lastIndexOf(".") + 1);
 
+const CONVENTIONS: Readonly<Record<number, string>> = {
+  [FunctionFlag.block]: "@convention(block) ",
+  [FunctionFlag.thin]: "@convention(thin) ",
+  [FunctionFlag.c]: "@convention(c) ",
+};
+const OWNERSHIP: Readonly<Record<number, string>> = {
+  [ParameterFlag.inout]: "inout ",
+  [ParameterFlag.shared]: "__shared ",
+  [ParameterFlag.owned]: "__owned ",
+};
+
+function functionName(
+  { flags, parameters, parameterFlags, result }: FunctionShape,
+  nameOf: (type: Type) => string,
+): string {
+  const attributes =
+    (CONVENTIONS[flags & FunctionFlag.c] ?? "") + (flags & FunctionFlag.sendable ? "@Sendable " : "");
+  const inputs = parameters.map(
+    (parameter, index) =>
+      (OWNERSHIP[parameterFlags[index] & ParameterFlag.ownership] ?? "") +
+      nameOf(parameter) +
+      (parameterFlags[index] & ParameterFlag.variadic ? "..." : ""),
+  );
+  const effects =
+    (flags & FunctionFlag.async ? " async" : "") + (flags & FunctionFlag.throws ? " throws" : "");
+  return `${attributes}(${inputs.join(", ")})${effects} -> ${nameOf(result)}`;
+}
+
+/** Whether the type's name needs parentheses before `.Type`. */
+function isCompound(guest: Guest, type: Type): boolean {
+  const { protocols = [], superclass = 0 } = existentialOf(guest, type) ?? {};
+  return kindOf(guest, type) === Kind.function || protocols.length + Number(superclass !== 0) > 1;
+}
+
 /** As `_typeName` spells it. */
-export function typeName(guest: Guest, type: Type, qualified: boolean): string {
+export function typeName(guest: Guest, type: Type, qualified: boolean, depth = 0): string {
+  limited(depth, DEEPEST_NESTING, "levels of nesting in the name of a Swift type");
   const nameOf = (other: Type): string => {
-    const name = typeName(guest, other, qualified);
+    const name = typeName(guest, other, qualified, depth + 1);
     limited(name.length, 2 ** 16, "characters in the name of a Swift type");
     return name;
   };
@@ -64,26 +99,22 @@ export function typeName(guest: Guest, type: Type, qualified: boolean): string {
     ];
     return parts.join(" & ") || (representation === "class" ? applied("Swift.AnyObject", []) : "Any");
   }
-  switch (kindOf(guest, type)) {
+  const kind = kindOf(guest, type);
+  switch (kind) {
     case Kind.objcClassWrapper:
       return objcRuntime(guest).className(innerType(guest, type));
     case Kind.tuple:
       return `(${tupleElements(guest, type)
         .map(({ label, type }) => (label ? `${label}: ` : "") + nameOf(type))
         .join(", ")})`;
-    case Kind.function: {
-      const { flags, parameters, result } = functionParts(guest, type);
-      const effects =
-        (flags & FunctionFlag.async ? " async" : "") + (flags & FunctionFlag.throws ? " throws" : "");
-      return `(${parameters.map(nameOf).join(", ")})${effects} -> ${nameOf(result)}`;
-    }
+    case Kind.function:
+      return functionName(functionShape(guest, type), nameOf);
     case Kind.metatype:
-      return (
-        nameOf(innerType(guest, type)) +
-        (existentialOf(guest, innerType(guest, type)) ? ".Protocol" : ".Type")
-      );
-    case Kind.existentialMetatype:
-      return `${nameOf(innerType(guest, type))}.Type`;
+    case Kind.existentialMetatype: {
+      const instance = innerType(guest, type);
+      const name = isCompound(guest, instance) ? `(${nameOf(instance)})` : nameOf(instance);
+      return name + (kind === Kind.metatype && existentialOf(guest, instance) ? ".Protocol" : ".Type");
+    }
   }
   const descriptor = descriptorOf(guest, type) || unmodelled("the name of one of Swift's built-in types");
   const { types } = environmentOf(guest, type);

@@ -87,9 +87,14 @@ export function functionType(
   });
 }
 
-export function functionParts(guest: Guest, type: Type): { flags: number; parameters: Type[]; result: Type } {
+export function functionShape(guest: Guest, type: Type): FunctionShape {
   const [, flags, result] = readWords(guest, type, 3);
-  return { flags, result, parameters: readWords(guest, type + 24, flags & 0xffff) };
+  const parameters = readWords(guest, type + 24, flags & 0xffff);
+  const flagList = type + 24 + 8 * parameters.length;
+  const parameterFlags = parameters.map((_, index) =>
+    flags & FunctionFlag.parameterFlags ? guest.memory.u32(flagList + 4 * index) : 0,
+  );
+  return { flags: flags & ~0xffff, parameters, parameterFlags, result };
 }
 
 export function metatype(guest: Guest, instance: Type): Type {

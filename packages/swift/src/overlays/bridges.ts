@@ -40,10 +40,10 @@ import { write } from "../stdlib/printing.ts";
 import { stringType } from "../stdlib/string.ts";
 import { makeString, string } from "../stdlib/string-storage.ts";
 
-function* forceUnbridge(guest: Guest, to: Address, type: Type, object: Address): GuestTask {
-  if (yield* unbridge(guest, to, type, object)) return;
+function* forceUnbridge(guest: Guest, to: Address, type: Type, object: Address): GuestTask<true> {
+  if (yield* unbridge(guest, to, type, object)) return true;
   const name = objcRuntime(guest).className(objcRuntime(guest).classOf(object));
-  fatalError(guest, `Unable to bridge ${name} to ${typeName(guest, type, false)}`);
+  return fatalError(guest, `Unable to bridge ${name} to ${typeName(guest, type, false)}`);
 }
 
 /** Assigns to an optional. */
@@ -55,8 +55,7 @@ function* unbridgeInto(
   isForced: boolean,
 ): GuestTask<boolean> {
   if ((yield* payloadCase(guest, type, optional, 1)) === 0) yield* destroyValue(guest, type, optional);
-  if (isForced) yield* forceUnbridge(guest, optional, type, object);
-  const succeeded = isForced || (yield* unbridge(guest, optional, type, object));
+  const succeeded = yield* (isForced ? forceUnbridge : unbridge)(guest, optional, type, object);
   yield* setPayloadCase(guest, type, optional, succeeded ? 0 : 1, 1);
   return succeeded;
 }
@@ -81,10 +80,12 @@ interface Passing {
   readonly spelling: string;
   /** What nil is bridged as. */
   empty(guest: Guest): GuestTask<Address> | Address;
+  /** Where bridging cannot fail, an object that the type cannot represent is taken as nil too. */
+  readonly isLenient?: boolean;
 }
 
 /** For a type that is passed in registers. Its generic arguments follow the others. */
-function bridgeFunctions({ model, register, spelling, empty }: Passing): Exports {
+function bridgeFunctions({ model, register, spelling, empty, isLenient }: Passing): Exports {
   const className = model.bridge?.className ?? "";
   const [prefix, cls] = [`$s${model.mangled}10FoundationE`, `So${className.length}${className}C`];
   const typeWith = (guest: Guest, args: readonly Type[]): Type =>
@@ -107,13 +108,16 @@ function bridgeFunctions({ model, register, spelling, empty }: Passing): Exports
       register,
       (guest, object, ...args) =>
         withScratch(guest, register.size, function* (value) {
-          const fallback = object || empty(guest);
-          yield* forceUnbridge(
-            guest,
-            value,
-            typeWith(guest, args),
-            typeof fallback === "number" ? fallback : yield* fallback,
-          );
+          const type = typeWith(guest, args);
+          if (object === 0 || !(yield* (isLenient ? unbridge : forceUnbridge)(guest, value, type, object))) {
+            const fallback = empty(guest);
+            yield* forceUnbridge(
+              guest,
+              value,
+              type,
+              typeof fallback === "number" ? fallback : yield* fallback,
+            );
+          }
           return guest.memory.load(register, value);
         }),
     ),
@@ -132,7 +136,13 @@ function numberFunctions(model: NumberType): Exports {
     }),
   );
   return {
-    ...bridgeFunctions({ model, register, spelling, empty: (guest) => foundation(guest).number(0) }),
+    ...bridgeFunctions({
+      model,
+      register,
+      spelling,
+      empty: (guest) => foundation(guest).number(0),
+      isLenient: true,
+    }),
     [`$s${mangled}10FoundationE10truncating${spelling}So8NSNumberCh_tcfC`]: hostFunction(
       [id],
       register,

@@ -14,6 +14,7 @@ import {
   uint,
   uint8,
   uint64,
+  unmodelled,
 } from "@premain/phase/guest";
 import { callSystem, entries, limited, swiftFunction, withScratch } from "../abi/convention.ts";
 import type { SystemType } from "../metadata/system-types.ts";
@@ -36,11 +37,12 @@ export const loggingTypes: readonly SystemType[] = [
 
 /** The kind and the privacy of each argument, as its conversion gives them. */
 function argumentKinds(format: string): number[] {
-  return [...format.replaceAll("%%", "").matchAll(/%(\{[^}]*\})?[^a-zA-Z@]*[hljztqL]*(.)/g)].map(
-    ([, privacy = "", letter]) =>
-      (letter === "s" ? 0x20 : letter === "@" ? 0x40 : 0) |
-      (/public/.test(privacy) ? 2 : /private/.test(privacy) ? 1 : 0),
-  );
+  const conversions = format.replaceAll("%%", "").matchAll(/%(\{[^}]*\})?([^a-zA-Z@]*)[hljztqL]*(.)/g);
+  return Array.from(conversions, ([, privacy = "", modifiers, letter]) => {
+    if (modifiers.includes("*")) unmodelled("Swift's os_log with a width or a precision as an argument");
+    const kind = letter === "s" ? 0x20 : letter === "@" ? 0x40 : 0;
+    return kind | (/public/.test(privacy) ? 2 : /private/.test(privacy) ? 1 : 0);
+  });
 }
 
 function* createLog(guest: Guest, subsystem: StringBits, category: StringBits): GuestTask<Address> {

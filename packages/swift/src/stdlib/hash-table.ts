@@ -24,6 +24,8 @@ import { hashingParameters } from "./hasher.ts";
 const Field = { count: 16, capacity: 24, scale: 32, age: 36, seed: 40, columns: 48 } as const;
 const LOAD_FACTOR = 3 / 4;
 
+const bucketCount = (count: number): number => limited(count, 2 ** 28, "buckets in a Swift hash table");
+
 function* deinit(guest: Guest, storage: Address, types: readonly Type[]): GuestTask {
   const table = new HashTable(guest, storage, types);
   // Code that has moved the entries out clears the count, and may leave the bits.
@@ -81,7 +83,7 @@ export class HashTable {
 
   static #withScale(guest: Guest, types: readonly Type[], scale: number): HashTable {
     const { memory } = guest;
-    const buckets = limited(2 ** scale, 2 ** 28, "buckets in a Swift hash table");
+    const buckets = bucketCount(2 ** scale);
     const bits = Field.columns + 8 * types.length;
     const bitsEnd = bits + 8 * Math.ceil(buckets / 64);
     let size = bitsEnd;
@@ -208,7 +210,7 @@ export class Buckets {
   constructor(guest: Guest, bits: Address, mask: number) {
     this.#guest = guest;
     this.#bits = bits;
-    this.mask = mask;
+    this.mask = bucketCount(mask + 1) - 1;
   }
 
   has(bucket: number): boolean {

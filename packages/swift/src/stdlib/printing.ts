@@ -26,7 +26,7 @@ import { askWitness, findWitness } from "../protocols/witnesses.ts";
 import { withContents } from "../runtime/bridging.ts";
 import { storedElements } from "./array-storage.ts";
 import { describeByReflection } from "./reflection.ts";
-import { append, makeString, string, takeText, textOf } from "./string-storage.ts";
+import { append, limitLength, makeString, string, takeText, textOf } from "./string-storage.ts";
 
 const DESCRIPTIONS = [
   ["Swift.CustomStringConvertible", "$ss23CustomStringConvertibleP11descriptionSSvgTq"],
@@ -71,7 +71,12 @@ export function* describeAll(
   debug = true,
 ): GuestTask<string[]> {
   const texts: string[] = [];
-  for (const subject of subjects) texts.push(yield* describe(guest, subject, debug));
+  let length = 0;
+  for (const subject of subjects) {
+    const text = yield* describe(guest, subject, debug);
+    length = limitLength(length + text.length);
+    texts.push(text);
+  }
   return texts;
 }
 

@@ -10,6 +10,7 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
+import { limited } from "../abi/convention.ts";
 import { type SystemType, systemType } from "../metadata/system-types.ts";
 import { allocateObject } from "../objects/allocation.ts";
 import { isUnique, release } from "../objects/references.ts";
@@ -49,6 +50,11 @@ export function utf8Of({ memory }: Guest, bits: StringBits): Uint8Array {
     return new Uint8Array(BigUint64Array.of(countAndFlags, object).buffer, 0, formOf(bits) & 0xf);
   if (!(countAndFlags & TAIL_ALLOCATED)) unmodelled("a Swift string that is not stored as UTF-8 of its own");
   return memory.bytes(addressOf(bits) + Storage.bytes, Number(BigInt.asUintN(48, countAndFlags)));
+}
+
+/** Refuses a string that the host would have to build from pieces that the guest may repeat at no cost. */
+export function limitLength(length: number): number {
+  return limited(length, 2 ** 28, "characters in a Swift string that is built from pieces");
 }
 
 export function decode(bytes: Uint8Array): string {

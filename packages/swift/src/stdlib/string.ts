@@ -1,3 +1,4 @@
+import { sum } from "@premain/phase";
 import {
   type Address,
   bool,
@@ -16,7 +17,7 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { entries, limited, named, swiftFunction } from "../abi/convention.ts";
+import { entries, named, swiftFunction } from "../abi/convention.ts";
 import type { SystemType } from "../metadata/system-types.ts";
 import { strongReference } from "../metadata/value-models.ts";
 import { reference } from "../objects/references.ts";
@@ -28,6 +29,7 @@ import { combine, hashOf } from "./hasher.ts";
 import {
   append,
   decode,
+  limitLength,
   literalString,
   makeString,
   type StringBits,
@@ -39,7 +41,6 @@ import {
 } from "./string-storage.ts";
 
 const STATIC_STRING_STRIDE = 24;
-const MOST_BYTES = 2 ** 28;
 
 /** Strings compare and hash by their normal form C. */
 const normalized = (text: string): Buffer => Buffer.from(text.normalize());
@@ -119,7 +120,7 @@ export const stringFunctions: Exports = {
   $sSS9repeating5countS2S_SitcfC: hostFunction([string, long], string, function* (guest, piece, count) {
     if (count < 0) fatalError(guest, "Negative count not allowed");
     const text = yield* takeText(guest, piece);
-    limited(text.length * count, MOST_BYTES, "characters in a repeated Swift string");
+    limitLength(text.length * count);
     return makeString(guest, text.repeat(count));
   }),
 
@@ -206,10 +207,11 @@ export const stringFunctions: Exports = {
       const pieces =
         elementsOf(guest, { type, value: self }) ??
         unmodelled("joining a Swift collection that is not an array");
-      return makeString(
-        guest,
-        pieces.map(({ value }) => textAt(guest, value)).join(textOf(guest, separator)),
-      );
+      const between = utf8Of(guest, separator);
+      const parts = pieces
+        .flatMap(({ value }) => [between, utf8Of(guest, guest.memory.load(string, value))])
+        .slice(1);
+      return makeString(guest, Buffer.concat(parts, limitLength(sum(parts, ({ length }) => length))));
     },
   ),
 };
