@@ -73,6 +73,8 @@ const usualFiles = (): string[] => [
   realInput("libvips", "lib/libvips-cpp.8.18.7.dylib"),
   realInput("tns-ios", "framework/internal/NativeScript.framework/NativeScript"),
   realInput("postgres", "native/bin/postgres"),
+  realInput("ffmpeg", "ffmpeg"),
+  realInput("protoc", "bin/protoc-osx-aarch_64"),
 ];
 
 await inScratch((scratch) => {

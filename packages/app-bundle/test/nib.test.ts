@@ -2,6 +2,7 @@ import { isNibObject, nibGeometry, readNib } from "@premain/app-bundle/nib";
 import { isInputError } from "@premain/phase";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { caseCount } from "../../../fixtures/damage.ts";
 import { homeView } from "../../../fixtures/src/uikit/interfaces/nibs.ts";
 import {
   Archived,
@@ -83,7 +84,7 @@ describe.each([
           expect(isInputError(error) && error.message).toMatch(/^malformed nib: [^\n]+$/);
         }
       }),
-      { seed: 1, numRuns: 1500 },
+      { seed: 1, numRuns: caseCount(1500) },
     );
   });
 });

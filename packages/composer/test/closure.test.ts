@@ -15,10 +15,11 @@ import { fixup } from "@premain/fixup";
 import { version } from "@premain/phase";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { caseCount, damager, seededRandom } from "../../../fixtures/damage.ts";
 import { fixturePath } from "../../../fixtures/paths.ts";
 import { copyOfFixture, scratchFolder } from "../../../fixtures/scratch.ts";
 import { decode, encode } from "../src/closure/encoding.ts";
-import { ClosureStore, MAX_CLOSURES } from "../src/closure/store.ts";
+import { CacheUnusable, ClosureStore, MAX_CLOSURES } from "../src/closure/store.ts";
 
 /** A program with a closure already stored. */
 async function warmed(fixture = "linking/paths", program = "bin/main", pipeline = compose()) {
@@ -260,4 +261,23 @@ describe("during a warm launch, which reads a file only where it is touched", ()
       /libinner.dylib changed during the launch/,
     );
   });
+});
+
+test("no damaged closure is ever decoded", async () => {
+  const { file, cacheDir } = await warmed();
+  const original = readFileSync(file);
+  const [store, damage, random] = [new ClosureStore(cacheDir), damager(original), seededRandom(1)];
+  const accepted = [];
+  for (let index = 0; index < caseCount(500); index++) {
+    const bytes = damage(random);
+    if (original.equals(bytes)) continue;
+    // In place, since truncating a file makes some file systems flush it.
+    writeFileSync(file, bytes, { flag: bytes.length === original.length ? "r+" : "w" });
+    try {
+      accepted.push(store.read(file));
+    } catch (error) {
+      if (!(error instanceof CacheUnusable)) throw error;
+    }
+  }
+  expect(accepted).toEqual([]);
 });
