@@ -73,6 +73,21 @@ test("the shortcut for ASCII splits characters as Unicode does", () => {
   );
 });
 
+test("a long text splits into the same characters as it would all at once", () => {
+  const segmenter = new Intl.Segmenter("en");
+  const scalar = fc.constantFrom(..."aé\r\n\u0301\u200d👩🏽🇫🇷\u1100\u1161\u0600क\u094d");
+  const run = fc
+    .tuple(scalar, fc.constantFrom(1, 1, 1, 2, 3, 255, 600))
+    .map(([each, count]) => each.repeat(count));
+  fc.assert(
+    fc.property(fc.array(run, { minLength: 10, maxLength: 30 }), (runs) => {
+      const text = runs.join("");
+      expect(characters(text)).toEqual(Array.from(segmenter.segment(text), ({ segment }) => segment));
+    }),
+    { ...SETTINGS, numRuns: 60 },
+  );
+});
+
 test("any text is a type, or is refused by name", () => {
   const unit = fc.constantFrom(..."SAGgyitp_cmxqQzXl0123HCVaBKd");
   fc.assert(

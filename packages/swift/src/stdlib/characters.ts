@@ -23,10 +23,27 @@ import {
   utf8Of,
 } from "./string-storage.ts";
 
+/** Node 20's segmenter copies its whole input for each segment, so it is given this many code units at a time. */
+const SEGMENTED_AT_ONCE = 256;
+
 export function characters(text: string): string[] {
   // The segmenter is slow to make. In ASCII only a carriage return and a line feed join.
   if (Buffer.byteLength(text) === text.length) return text.match(/\r\n|./gs) ?? [];
-  return Array.from(new Intl.Segmenter("en").segment(text), ({ segment }) => segment);
+  const segmenter = new Intl.Segmenter("en");
+  const all: string[] = [];
+  for (let start = 0, window = SEGMENTED_AT_ONCE; start < text.length; ) {
+    const found: string[] = [];
+    for (const { segment } of segmenter.segment(text.slice(start, start + window)))
+      if (found.push(segment) === SEGMENTED_AT_ONCE) break;
+    // The last may be half of a surrogate pair that belongs to the one before it.
+    const whole = start + window < text.length ? found.slice(0, -2) : found;
+    for (const character of whole) {
+      all.push(character);
+      start += character.length;
+    }
+    window = whole.length === 0 ? 2 * window : SEGMENTED_AT_ONCE;
+  }
+  return all;
 }
 
 /** An index has its offset in bytes above 16 bits of flags. These say: UTF-8, at a scalar and at a character. */
