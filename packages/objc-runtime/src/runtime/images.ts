@@ -1,4 +1,4 @@
-import { splitNames } from "@premain/phase";
+import { groupBy, splitNames } from "@premain/phase";
 import { type Address, type Guest, guestProcess, hex, type LoadedImage, loader } from "@premain/phase/guest";
 import { type PlannedTables, plannedTables } from "../handover.ts";
 import { nameAt } from "../name-table.ts";
@@ -72,15 +72,10 @@ function disavowOrphans(guest: Guest, batch: readonly MappedImage[]): void {
     }
   }
   if (missing.size === 0) return;
-  const subclasses = new Map<Address, Address[]>();
-  for (const { image, tables } of batch) {
-    for (const offset of tables.classes) {
-      const superclass = superclassOf(image.address + offset);
-      const siblings = subclasses.get(superclass) ?? [];
-      subclasses.set(superclass, siblings);
-      siblings.push(image.address + offset);
-    }
-  }
+  const classes = batch.flatMap(({ image, tables }) =>
+    Array.from(tables.classes, (offset) => image.address + offset),
+  );
+  const subclasses = groupBy(classes, superclassOf);
   for (const cls of missing) for (const subclass of subclasses.get(cls) ?? []) missing.add(subclass);
   for (const { image } of batch) {
     for (const section of ["__objc_classrefs", "__objc_superrefs"]) {

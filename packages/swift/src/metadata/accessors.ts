@@ -5,6 +5,7 @@ import {
   type Exports,
   type Guest,
   type GuestTask,
+  hex,
   hostFunction,
   ptr,
   sizeT,
@@ -54,8 +55,7 @@ function functionWith(
   result: Type,
   flagList = 0,
 ): Type {
-  if (flags & ~KNOWN_FUNCTION_FLAGS)
-    unmodelled(`a Swift function type with the flags 0x${flags.toString(16)}`);
+  if (flags & ~KNOWN_FUNCTION_FLAGS) unmodelled(`a Swift function type with the flags ${hex(flags)}`);
   const hasFlags = flags & FunctionFlag.parameterFlags;
   const parameterFlags = entries(flagList, hasFlags ? parameters.length : 0, 4).map((each) =>
     guest.memory.u32(each),

@@ -32,7 +32,7 @@ import { declaredProtocol, isMarker } from "../protocols/protocols.ts";
 import { associatedTypeNamed } from "../protocols/witness-tables.ts";
 import { ANY_STATE } from "./completion.ts";
 import { existentialMetatype, existentialType } from "./existentials.ts";
-import { qualifiedName } from "./names.ts";
+import { qualifiedName, unqualified } from "./names.ts";
 import { functionType, metatype, tupleType, typeOfClass } from "./structural.ts";
 import { placeholderClass, systemInstance, systemType, systemTypeNamed } from "./system-types.ts";
 
@@ -82,9 +82,7 @@ const typeRecords = guestState(
 );
 
 export function findDeclared(guest: Guest, records: RecordIndex<string>, name: string): Address | undefined {
-  return records
-    .get(name.slice(name.lastIndexOf(".") + 1))
-    .find((each) => qualifiedName(guest, each) === name);
+  return records.get(unqualified(name)).find((each) => qualifiedName(guest, each) === name);
 }
 
 /** Calls the type's access function, which takes up to three arguments in registers. */

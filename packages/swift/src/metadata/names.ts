@@ -42,7 +42,9 @@ function extendedName(guest: Guest, extension: Address, depth: number): string {
   return base.kind === "named" ? base.name : "(extension)";
 }
 
-const lastPart = (name: string): string => name.slice(name.lastIndexOf(".") + 1);
+export function unqualified(name: string): string {
+  return name.slice(name.lastIndexOf(".") + 1);
+}
 
 const CONVENTIONS: Readonly<Record<number, string>> = {
   [FunctionFlag.block]: "@convention(block) ",
@@ -87,7 +89,7 @@ export function typeName(guest: Guest, type: Type, qualified: boolean, depth = 0
     return name;
   };
   const applied = (name: string, args: readonly Type[]): string =>
-    (qualified ? name : lastPart(name)) + (args.length > 0 ? `<${args.map(nameOf).join(", ")}>` : "");
+    (qualified ? name : unqualified(name)) + (args.length > 0 ? `<${args.map(nameOf).join(", ")}>` : "");
   const system = systemInstance(guest, type);
   if (system) return applied(system.name, system.args);
   const existential = existentialOf(guest, type);

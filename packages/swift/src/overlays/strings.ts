@@ -19,7 +19,7 @@ import {
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
-import { callSystem, entries, swiftFunction, withScratch } from "../abi/convention.ts";
+import { callSystem, swiftFunction, withScratch } from "../abi/convention.ts";
 import { isClassType, type Type } from "../abi/layout.ts";
 import { openContainer, type TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";
@@ -27,12 +27,12 @@ import { type SystemType, systemInstance, systemType } from "../metadata/system-
 import { layoutOf } from "../metadata/type-layout.ts";
 import { reference, release } from "../objects/references.ts";
 import { bridgeAll } from "../runtime/bridging.ts";
-import { countOf } from "../stdlib/array-storage.ts";
+import { elementAddresses } from "../stdlib/array-storage.ts";
 import { stringType } from "../stdlib/string.ts";
-import { makeString, NIL_STRING, type StringBits, string, textAt, textOf } from "../stdlib/string-storage.ts";
+import { type StringBits, string, textAt, textOf } from "../stdlib/string-storage.ts";
 import { bytesOfData, data, makeData, NIL_DATA } from "./data.ts";
 import { constant, wordType } from "./resilient.ts";
-import { givesTexts } from "./wrappers.ts";
+import { givesTexts, swiftString } from "./wrappers.ts";
 
 const ENCODINGS = { ascii: 1, utf8: 4, isoLatin1: 5, unicode: 10, utf16: 10 };
 /** The size of an `any CVarArg`. */
@@ -61,7 +61,7 @@ export function withVaList<T>(
   array: Address,
   use: (list: Address) => GuestTask<T>,
 ): GuestTask<T> {
-  const containers = entries(array + 32, countOf(guest, array), ARGUMENT_STRIDE);
+  const containers = elementAddresses(guest, array, ARGUMENT_STRIDE);
   return withScratch(guest, 8 * containers.length, function* (list) {
     for (const [index, container] of containers.entries())
       yield* encode(guest, list + 8 * index, openContainer(guest, container));
@@ -70,10 +70,6 @@ export function withVaList<T>(
 }
 
 const nsString = (guest: Guest, bits: StringBits): Address => foundation(guest).string(textOf(guest, bits));
-
-function* swiftString(guest: Guest, object: Address): GuestTask<StringBits> {
-  return object === 0 ? NIL_STRING : makeString(guest, yield* foundation(guest).textOf(object));
-}
 
 /** A value of a type that conforms to `StringProtocol`. */
 function nsStringAt(guest: Guest, value: Address, type: Type): Address {

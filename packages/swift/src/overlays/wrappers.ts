@@ -76,9 +76,13 @@ export const givesSame = (type: CType<unknown>): Result =>
 export const givesText: Result = result(string, id, function* (guest, object): GuestTask<StringBits> {
   return makeString(guest, yield* foundation(guest).textOf(object));
 });
-export const givesOptionalText: Result = result(string, id, function* (guest, object): GuestTask<StringBits> {
+
+/** An `NSString` or nil, as an optional `String`. */
+export function* swiftString(guest: Guest, object: Address): GuestTask<StringBits> {
   return object === 0 ? NIL_STRING : makeString(guest, yield* foundation(guest).textOf(object));
-});
+}
+
+export const givesOptionalText: Result = result(string, id, swiftString);
 /** Null is also how an optional one is nil. */
 export const givesWrapped: Result = result(none, id, (guest, object, address) =>
   immediately(() => guest.memory.setPointer(address, retain(guest, object))),

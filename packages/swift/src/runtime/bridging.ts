@@ -81,11 +81,15 @@ export function withObject<T>(
   });
 }
 
+export function isAnyHashable(guest: Guest, type: Type): boolean {
+  return systemInstance(guest, type)?.name === "Swift.AnyHashable";
+}
+
 /** Opens opaque existentials and `AnyHashable`s, and gives an object its own type. */
 export function innermost(guest: Guest, subject: TypedValue): TypedValue {
   const { type, value } = subject;
   const representation = existentialOf(guest, type)?.representation;
-  if (representation === "opaque" || systemInstance(guest, type)?.name === "Swift.AnyHashable")
+  if (representation === "opaque" || isAnyHashable(guest, type))
     return innermost(guest, openContainer(guest, value));
   const isObject =
     representation === "class" || (isClassType(guest, type) && kindOf(guest, type) !== Kind.foreignClass);

@@ -43,6 +43,7 @@ import {
   bridgeIfBridgeable,
   castObject,
   innermost,
+  isAnyHashable,
   unbridge,
   withContents,
   withObject,
@@ -51,9 +52,6 @@ import {
 import { boxError, boxedError } from "./errors.ts";
 
 const Flag = { unconditional: 1, takeOnSuccess: 2, destroyOnFailure: 4 } as const;
-
-const isAnyHashable = (guest: Guest, type: Type): boolean =>
-  systemInstance(guest, type)?.name === "Swift.AnyHashable";
 
 /** The witness tables with which a type can be in the existential. */
 function* tablesFor(

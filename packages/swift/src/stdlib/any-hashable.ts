@@ -7,7 +7,6 @@ import {
   type Guest,
   type GuestTask,
   hostFunction,
-  id,
   none,
   objcRuntime,
   ptr,
@@ -18,7 +17,7 @@ import { anyType, opaqueValues, openContainer, type TypedValue } from "../metada
 import type { Hashing, SystemType } from "../metadata/system-types.ts";
 import { copyValue, destroyValue } from "../metadata/values.ts";
 import { bridgeIfBridgeable, innermost, wrapHashable } from "../runtime/bridging.ts";
-import { equalValues, rawHash } from "./hashable.ts";
+import { equalValues, objectBytes, objectsEqual, rawHash } from "./hashable.ts";
 import { hashOf, wordBytes } from "./hasher.ts";
 import { describe } from "./printing.ts";
 
@@ -37,13 +36,12 @@ const hashing: Hashing = {
   *bytes(guest, value) {
     const key = yield* canonical(guest, value);
     if (typeof key === "string") return Buffer.from(key);
-    if (typeof key === "number") return wordBytes(yield* objcRuntime(guest).send(key, "hash", [], uint64));
+    if (typeof key === "number") return yield* objectBytes(guest, key);
     return wordBytes(yield* rawHash(guest, key.type, key.value, 0n));
   },
   *equal(guest, ...values) {
     const [left, right] = [yield* canonical(guest, values[0]), yield* canonical(guest, values[1])];
-    if (typeof left === "number" && typeof right === "number")
-      return yield* objcRuntime(guest).send(left, "isEqual:", [id], bool, right);
+    if (typeof left === "number" && typeof right === "number") return yield* objectsEqual(guest, left, right);
     if (typeof left !== "object" || typeof right !== "object") return left === right;
     return left.type === right.type && (yield* equalValues(guest, left.type, left.value, right.value));
   },

@@ -36,6 +36,11 @@ export function storedElements(guest: Guest, storage: Address, type: Type): Type
   }));
 }
 
+/** The addresses of the elements, where their stride is known without their type. */
+export function elementAddresses(guest: Guest, storage: Address, stride: number): Address[] {
+  return entries(storage + Field.end, countOf(guest, storage), stride);
+}
+
 /** The elements of an `Array` or a `ContiguousArray`, or `undefined` for a value of another type. */
 export function elementsOf(guest: Guest, { type, value }: TypedValue): TypedValue[] | undefined {
   const instance = systemInstance(guest, type);

@@ -24,10 +24,10 @@ import { combine, finishHasher, HASHER_SIZE, hashOf, startHasher, wordBytes } fr
 
 const objectHash = (guest: Guest, object: Address): GuestTask<bigint> =>
   objcRuntime(guest).send(object, "hash", [], uint64);
-const objectsEqual = (guest: Guest, left: Address, right: Address): GuestTask<boolean> =>
+export const objectsEqual = (guest: Guest, left: Address, right: Address): GuestTask<boolean> =>
   objcRuntime(guest).send(left, "isEqual:", [id], bool, right);
 
-function* objectBytes(guest: Guest, object: Address): GuestTask<Uint8Array> {
+export function* objectBytes(guest: Guest, object: Address): GuestTask<Uint8Array> {
   return wordBytes(yield* objectHash(guest, object));
 }
 

@@ -17,11 +17,11 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { entries, named, swiftFunction } from "../abi/convention.ts";
+import { named, swiftFunction } from "../abi/convention.ts";
 import type { SystemType } from "../metadata/system-types.ts";
 import { strongReference } from "../metadata/value-models.ts";
 import { reference } from "../objects/references.ts";
-import { elementsOf } from "./array-storage.ts";
+import { elementAddresses, elementsOf } from "./array-storage.ts";
 import { characters } from "./characters.ts";
 import { fatalError } from "./fatal.ts";
 import { hashingBy } from "./hashable.ts";
@@ -179,7 +179,7 @@ export const stringFunctions: Exports = {
     hostFunction([reference, string], long, (guest, cases, wanted) => {
       const { memory } = guest;
       const text = textOf(guest, wanted).normalize();
-      return entries(cases + 32, memory.load(sizeT, cases + 16), STATIC_STRING_STRIDE).findIndex(
+      return elementAddresses(guest, cases, STATIC_STRING_STRIDE).findIndex(
         (entry) =>
           staticText(
             guest,
