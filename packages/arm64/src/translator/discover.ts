@@ -4,7 +4,7 @@ import { Edge, edgeTo, type Graph, Node } from "./graph.ts";
 import type { Profile } from "./profile.ts";
 
 const LARGEST_INLINED = 48;
-const LINK_REGISTER = 1 << 30;
+const LINK_REGISTER_BIT = 1 << 30;
 
 export interface Scope {
   readonly inlines: boolean;
@@ -23,7 +23,7 @@ export function isFull(size: number): boolean {
 
 /** An inlined function is known to return to its caller only while this holds. */
 function keepsReturnAddress({ writesX, readsX, branchKind }: Summary): boolean {
-  return !(writesX & LINK_REGISTER) && (branchKind !== "return" || readsX === LINK_REGISTER);
+  return !(writesX & LINK_REGISTER_BIT) && (branchKind !== "return" || readsX === LINK_REGISTER_BIT);
 }
 
 class Discovery {
