@@ -6,7 +6,7 @@ import {
   type GuestThread,
   guestState,
   hostFunction,
-  ProcessEnd,
+  limitReached,
   ptr,
 } from "@premain/phase/guest";
 
@@ -60,10 +60,7 @@ class ThreadLocals {
 
   addImage(base: Address, { descriptors, template }: NonNullable<ImageFixups["threadLocals"]>): void {
     if (this.#templates.length === MAX_KEYS) {
-      throw new ProcessEnd({
-        outcome: "limit",
-        message: `more than ${MAX_KEYS} images have thread-local variables`,
-      });
+      limitReached(`more than ${MAX_KEYS} images have thread-local variables`);
     }
     const key = this.#templates.push({ ...template, address: base + template.offset }) - 1;
     for (const { offset, size } of descriptors) {

@@ -3,10 +3,10 @@ import {
   alignUp,
   type Guest,
   type GuestTask,
+  limitReached,
   loader,
   type MappedImage,
   PAGE_SIZE,
-  ProcessEnd,
   Protection,
   unmodelled,
 } from "@premain/phase/guest";
@@ -49,11 +49,7 @@ function mapSegments(
     unmodelled(`${name}'s segments, which do not lie on 16 KiB pages`);
   const size = alignUp(Math.max(...segments.map((segment) => segment.offset + segment.size)), PAGE_SIZE);
   const start = memory.map({ size: gap + size, protection: Protection.none, name });
-  if (start === 0)
-    throw new ProcessEnd({
-      outcome: "limit",
-      message: `${name} does not fit in the guest's 4 GiB of memory`,
-    });
+  if (start === 0) limitReached(`${name} does not fit in the guest's 4 GiB of memory`);
   memory.unmap(start, gap);
   const address = start + gap;
   for (const segment of segments) {

@@ -18,7 +18,7 @@ export function misalignedBranch(address: Address): ProcessEnd {
   return new ProcessEnd({ outcome: "faulted", signal: Signal.SIGSEGV, message });
 }
 
-export function limitReached(message: string): ProcessEnd {
+export function limitError(message: string): ProcessEnd {
   return new ProcessEnd({ outcome: "limit", message });
 }
 

@@ -8,7 +8,7 @@ import {
   hex,
   Protection,
 } from "@premain/phase/guest";
-import { limitReached } from "./fault.ts";
+import { limitError } from "./fault.ts";
 
 /** Places and sizes are kept in these units, which makes them small integers. */
 const QUANTUM = 16;
@@ -59,7 +59,7 @@ export class SlabHeap implements Heap {
 
   allocate(size: number): Address {
     const address = this.tryAllocate(size);
-    if (address === 0) throw limitReached(`the guest's 4 GiB of memory has no room for ${size} more bytes`);
+    if (address === 0) throw limitError(`the guest's 4 GiB of memory has no room for ${size} more bytes`);
     // A large block is a fresh mapping, and so already zero.
     if (size <= LARGEST_POOLED) this.#memory.fill(address, 0, size);
     return address;

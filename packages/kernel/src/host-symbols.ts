@@ -1,6 +1,6 @@
 import { HOST_CALL, PAGE_SIZE, WINDOW_BASE } from "@premain/arm64";
 import { type Address, alignUp, type HostFunction, Protection } from "@premain/phase/guest";
-import { limitReached } from "./fault.ts";
+import { limitError } from "./fault.ts";
 import type { Invoker } from "./invoker.ts";
 import type { Memory } from "./memory.ts";
 
@@ -54,7 +54,7 @@ export class HostSymbols {
 
   addFunction(name: string, implementation: HostFunction): Address {
     if (this.#functions.length === MAX_FUNCTIONS)
-      throw limitReached(`more than ${MAX_FUNCTIONS} host functions`);
+      throw limitError(`more than ${MAX_FUNCTIONS} host functions`);
     const address = this.returnAddress + this.#functions.length * 4;
     if (address % PAGE_SIZE === 0) this.#fillWithTraps(address);
     this.#functions.push({ name, address, implementation, invoker: undefined });
@@ -66,7 +66,7 @@ export class HostSymbols {
     let address = alignUp(this.#code.at(-1)?.end ?? this.#codeBase, 16);
     if ((address % PAGE_SIZE) + size > PAGE_SIZE) address = alignUp(address, PAGE_SIZE);
     if (size > PAGE_SIZE || address + size > this.#codeBase + CODE_SIZE)
-      throw limitReached(`no room for the code of ${name}`);
+      throw limitError(`no room for the code of ${name}`);
     this.#memory.placeCode(address, words);
     this.#code.push({ name, address, end: address + size });
     return address;
@@ -74,7 +74,7 @@ export class HostSymbols {
 
   addUnmodelled(name: string): Address {
     if (this.#unmodelled.length === MAX_UNMODELLED)
-      throw limitReached(`more than ${MAX_UNMODELLED} unmodelled symbols`);
+      throw limitError(`more than ${MAX_UNMODELLED} unmodelled symbols`);
     return this.#unmodelledBase + (this.#unmodelled.push(name) - 1) * UNMODELLED_STRIDE;
   }
 

@@ -9,7 +9,7 @@ import {
   ptr,
 } from "@premain/phase/guest";
 import { INDIRECT_RESULT_REGISTER } from "./calling-convention.ts";
-import { illegalInstruction, limitReached, misalignedBranch, refusedInstruction } from "./fault.ts";
+import { illegalInstruction, limitError, misalignedBranch, refusedInstruction } from "./fault.ts";
 import type { HostEntry } from "./host-symbols.ts";
 import { createInvoker, type Invoker } from "./invoker.ts";
 import type { Kernel } from "./kernel.ts";
@@ -222,7 +222,7 @@ export class RunLoop {
                 outcome: "unmodelled",
                 message: `what ${recorder.abandoned[0]} left undone, which every thread waits for`,
               })
-            : limitReached("deadlock: every thread waits, and nothing can wake one");
+            : limitError("deadlock: every thread waits, and nothing can wake one");
         this.#noteStop(error, threads.live);
         throw error;
       }
@@ -278,7 +278,7 @@ export class RunLoop {
   }
 
   #overLimit(): ProcessEnd {
-    return limitReached(`the guest reached the limit of ${this.#maxInstructions} instructions`);
+    return limitError(`the guest reached the limit of ${this.#maxInstructions} instructions`);
   }
 
   #terminate(error: unknown): Termination {

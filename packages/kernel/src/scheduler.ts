@@ -13,7 +13,7 @@ import {
   type Threads,
 } from "@premain/phase/guest";
 import type { BranchTrace } from "./branch-trace.ts";
-import { limitReached } from "./fault.ts";
+import { limitError } from "./fault.ts";
 import { type CpuRegisters, initialRegisters } from "./registers.ts";
 import { Request, type Thread } from "./thread.ts";
 
@@ -52,7 +52,7 @@ export class Scheduler implements Threads {
   constructor(host: SchedulerHost, mainStackSize: number) {
     this.#host = host;
     const main = this.#create("main", mainStackSize);
-    if (!main) throw limitReached(`no room for a main stack of ${mainStackSize} bytes`);
+    if (!main) throw limitError(`no room for a main stack of ${mainStackSize} bytes`);
     this.main = main;
     this.current = main;
     host.registers.restore(main.saved);

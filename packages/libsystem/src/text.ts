@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
-import { type Address, type Guest, type GuestMemory, guestState } from "@premain/phase/guest";
-import { limitReached } from "./symbols.ts";
+import { type Address, type Guest, type GuestMemory, guestState, limitReached } from "@premain/phase/guest";
 
 const TEXT_LIMIT = 2 ** 26;
 

@@ -11,7 +11,7 @@ import {
   type SwizzleReport,
   type ViewNode,
 } from "@premain/phase";
-import { ProcessEnd } from "@premain/phase/guest";
+import { limitReached } from "@premain/phase/guest";
 
 /** The most output that a report holds. Escaped as JSON it can grow sixfold, and must still fit in one string. */
 const MAX_CAPTURED_BYTES = 32 * 1024 * 1024;
@@ -148,10 +148,7 @@ export class Collector {
     if (!this.#output || this.#outputBytes > MAX_CAPTURED_BYTES) return;
     this.#outputBytes += bytes.length;
     if (this.#outputBytes > MAX_CAPTURED_BYTES) {
-      throw new ProcessEnd({
-        outcome: "limit",
-        message: `the guest printed more than the ${MAX_CAPTURED_BYTES >> 20} MiB that a report holds`,
-      });
+      limitReached(`the guest printed more than the ${MAX_CAPTURED_BYTES >> 20} MiB that a report holds`);
     }
     this.#output[stream].push(bytes);
   }

@@ -10,6 +10,7 @@ import {
   type InstanceState,
   id,
   instanceState,
+  limitReached,
   long,
   type Methods,
   method,
@@ -25,7 +26,7 @@ import { describe } from "../strings/format.ts";
 import { textOf } from "../strings/string-storage.ts";
 import { nsString, textMethod } from "../strings/text-methods.ts";
 import { deadlineAfter, waitUntil } from "../support/device.ts";
-import { fail, INVALID_ARGUMENT, stopAtLimit } from "../support/failure.ts";
+import { fail, INVALID_ARGUMENT } from "../support/failure.ts";
 import { callBlock, tell } from "../support/messages.ts";
 import { construct, identify, newInstance, release, retain, selectorName } from "../support/objects.ts";
 import type { Part } from "../support/part.ts";
@@ -84,7 +85,7 @@ function* start(guest: Guest, self: Address): GuestTask {
     objcRuntime(guest).withPool(tell(guest, self, "main")),
     stackSize,
   );
-  bind(guest, retain(guest, self), thread ?? stopAtLimit("too many threads"));
+  bind(guest, retain(guest, self), thread ?? limitReached("too many threads"));
 }
 
 export function* detach(guest: Guest, initializer: string, ...words: number[]): GuestTask {

@@ -4,6 +4,7 @@ import {
   type Guest,
   type GuestTask,
   id,
+  limitReached,
   type Methods,
   method,
   ptr,
@@ -17,7 +18,7 @@ import { codecFor, Encoding } from "../strings/encodings.ts";
 import { formatGeneral } from "../strings/format.ts";
 import { Compare, compareTexts } from "../strings/searching.ts";
 import { textOf } from "../strings/string-storage.ts";
-import { Failure, fail, failVerbatim, INVALID_ARGUMENT, required, stopAtLimit } from "../support/failure.ts";
+import { Failure, fail, failVerbatim, INVALID_ARGUMENT, required } from "../support/failure.ts";
 import { mapEach } from "../support/messages.ts";
 import { autorelease, classNameOf, isKind } from "../support/objects.ts";
 import { type Part, requireOptions } from "../support/part.ts";
@@ -45,7 +46,7 @@ function newJsonNumber(guest: Guest, digits: string): Address {
 }
 
 function newJsonObject(guest: Guest, tagged: unknown, options: number, depth = 0): Address {
-  if (depth > MAX_DEPTH) stopAtLimit(`JSON nested more than ${MAX_DEPTH} deep`);
+  if (depth > MAX_DEPTH) limitReached(`JSON nested more than ${MAX_DEPTH} deep`);
   if (typeof tagged === "string")
     return tagged.startsWith("s")
       ? newObject(guest, tagged.slice(1), options)
@@ -101,7 +102,7 @@ function invalid(problem: string): never {
 }
 
 function* writeJson(guest: Guest, object: Address, options: number, depth = 0): GuestTask<string> {
-  if (depth > MAX_DEPTH) stopAtLimit(`JSON nested more than ${MAX_DEPTH} deep`);
+  if (depth > MAX_DEPTH) limitReached(`JSON nested more than ${MAX_DEPTH} deep`);
   if (object === nullObject(guest)) return "null";
   if (isKind(guest, object, "NSString")) {
     const quoted = JSON.stringify(yield* textOf(guest, object));

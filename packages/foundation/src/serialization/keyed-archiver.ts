@@ -11,6 +11,7 @@ import {
   id,
   instanceState,
   int64,
+  limitReached,
   type Methods,
   method,
   none,
@@ -25,7 +26,7 @@ import { failureAsError } from "../runtime/error.ts";
 import { textOf } from "../strings/string-storage.ts";
 import { nsString, textMethod } from "../strings/text-methods.ts";
 import { viewBytes } from "../support/buffers.ts";
-import { failVerbatim, stopAtLimit } from "../support/failure.ts";
+import { failVerbatim } from "../support/failure.ts";
 import { ask, mapEach, resultOf, send, tell } from "../support/messages.ts";
 import { autorelease, construct, isKind, retain } from "../support/objects.ts";
 import { aliases, constant, type Part } from "../support/part.ts";
@@ -149,7 +150,7 @@ function* finish(guest: Guest, self: Address): GuestTask<Address> {
     guest,
     state.output,
     "appendData:",
-    makeData(guest, bytes ?? stopAtLimit("a keyed archive is too large")),
+    makeData(guest, bytes ?? limitReached("a keyed archive is too large")),
   );
   return state.output;
 }

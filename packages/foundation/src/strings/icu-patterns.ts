@@ -1,6 +1,6 @@
 import { createContext, Script } from "node:vm";
-import { type Range, unmodelled } from "@premain/phase/guest";
-import { endOf, stopAtLimit } from "../support/failure.ts";
+import { limitReached, type Range, unmodelled } from "@premain/phase/guest";
+import { endOf } from "../support/failure.ts";
 import { Compare, NO_RANGE } from "./searching.ts";
 import { substring } from "./string-storage.ts";
 
@@ -133,7 +133,7 @@ function withTimeLimit<T>(search: () => T): T {
     });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    return stopAtLimit(`a regular expression ran for more than ${TIME_LIMIT_SECONDS} seconds`);
+    return limitReached(`a regular expression ran for more than ${TIME_LIMIT_SECONDS} seconds`);
   }
 }
 

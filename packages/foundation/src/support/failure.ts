@@ -1,4 +1,4 @@
-import { type Address, NOT_FOUND, ProcessEnd, type Range } from "@premain/phase/guest";
+import { type Address, NOT_FOUND, type Range } from "@premain/phase/guest";
 
 /** Thrown by a model to raise an `NSException` from the function or method that the guest called. */
 export class Failure extends Error {
@@ -47,8 +47,4 @@ export function checkRange(range: Range, length: number, kind: "string" | "data"
   if (range.location >= 0 && range.length >= 0 && endOf(range) <= length) return;
   if (kind === "data") fail(OUT_OF_RANGE, `range ${formatRange(range)} exceeds data length ${length}`);
   fail(OUT_OF_RANGE, `Range ${formatRange(range)} out of bounds; string length ${length}`);
-}
-
-export function stopAtLimit(what: string): never {
-  throw new ProcessEnd({ outcome: "limit", message: what });
 }

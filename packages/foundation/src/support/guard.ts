@@ -1,13 +1,20 @@
-import type { Address, Guest, GuestTask, HostFunction, Methods } from "@premain/phase/guest";
+import {
+  type Address,
+  type Guest,
+  type GuestTask,
+  type HostFunction,
+  limitReached,
+  type Methods,
+} from "@premain/phase/guest";
 import { raise } from "../runtime/exception.ts";
-import { Failure, stopAtLimit } from "./failure.ts";
+import { Failure } from "./failure.ts";
 import { isTask } from "./messages.ts";
 import { classNameOf } from "./objects.ts";
 import { withDeclaredSignature } from "./signatures.ts";
 
 function convert(guest: Guest, error: unknown, caller: string): GuestTask<never> {
   if (error instanceof Failure) return raise(guest, error.exceptionName, error.reason(caller));
-  if (error instanceof RangeError) stopAtLimit(`${caller} was given more than it can hold`);
+  if (error instanceof RangeError) limitReached(`${caller} was given more than it can hold`);
   throw error;
 }
 

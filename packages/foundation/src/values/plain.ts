@@ -1,5 +1,11 @@
 import type { PlistValue } from "@premain/app-bundle/plist";
-import type { Address, Guest, GuestTask, PlainValue } from "@premain/phase/guest";
+import {
+  type Address,
+  type Guest,
+  type GuestTask,
+  limitReached,
+  type PlainValue,
+} from "@premain/phase/guest";
 import { adoptArray } from "../collections/array-storage.ts";
 import { adoptDictionary, entriesOf, type Pair } from "../collections/dictionary-storage.ts";
 import { itemsOf } from "../collections/enumeration.ts";
@@ -7,7 +13,6 @@ import { newDate, timeOf, toHostDate } from "../dates/date.ts";
 import { order } from "../strings/searching.ts";
 import { newString, textOf } from "../strings/string-storage.ts";
 import { REFERENCE_DATE } from "../support/device.ts";
-import { stopAtLimit } from "../support/failure.ts";
 import { autorelease, isKind } from "../support/objects.ts";
 import { bytesOf, newData } from "./data-storage.ts";
 import { type Numeric, newNumber, numericOf } from "./number.ts";
@@ -71,7 +76,7 @@ function* read(
   reading: Reading,
   depth: number,
 ): GuestTask<HostValue | undefined> {
-  if (depth > MAX_DEPTH) stopAtLimit(`collections nested more than ${MAX_DEPTH} deep`);
+  if (depth > MAX_DEPTH) limitReached(`collections nested more than ${MAX_DEPTH} deep`);
   if (isKind(guest, object, "NSString")) return yield* textOf(guest, object);
   if (isKind(guest, object, "NSNumber")) return plainNumber(yield* numericOf(guest, object));
   if (isKind(guest, object, "NSData")) return Uint8Array.from(yield* bytesOf(guest, object));

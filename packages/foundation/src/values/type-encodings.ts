@@ -9,6 +9,7 @@ import {
   int8,
   int16,
   int64,
+  limitReached,
   none,
   ptr,
   sizeT,
@@ -18,7 +19,7 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { decodeValue, storeOut } from "../support/buffers.ts";
-import { failVerbatim, INVALID_ARGUMENT, stopAtLimit } from "../support/failure.ts";
+import { failVerbatim, INVALID_ARGUMENT } from "../support/failure.ts";
 import type { Part } from "../support/part.ts";
 
 /** A C type known only by its `@encode` text. Its values are their bytes. */
@@ -138,7 +139,7 @@ class EncodingParser {
     const layout = this.#layout();
     const encoding = this.#text.slice(start, this.#position);
     this.#take(/[+-]?\d*/y);
-    if (layout.size > MAX_SIZE) stopAtLimit(`a type of more than ${MAX_SIZE} bytes`);
+    if (layout.size > MAX_SIZE) limitReached(`a type of more than ${MAX_SIZE} bytes`);
     const { size, align, floatSize } = layout;
     const narrow = SCALARS[typeCode(encoding)];
     return {

@@ -8,12 +8,12 @@ import {
   guestState,
   hostFunction,
   int,
+  limitReached,
   none,
   ptr,
   sizeT,
   uint,
 } from "@premain/phase/guest";
-import { limitReached } from "../symbols.ts";
 import { nodeCrypto } from "./node-crypto.ts";
 
 /** In the order of `kCCHmacAlgSHA1` and its like. */

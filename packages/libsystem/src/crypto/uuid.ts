@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
-import { type Exports, hostFunction, int, none, ptr } from "@premain/phase/guest";
+import { type Exports, hostFunction, int, named, none, ptr } from "@premain/phase/guest";
 import { compare } from "../string/memory.ts";
-import { named } from "../symbols.ts";
 import { asBuffer, writeText } from "../text.ts";
 
 const SIZE = 16;

@@ -9,12 +9,12 @@ import {
   hostSymbol,
   hostVariable,
   immediately,
+  limitReached,
   none,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
 import { unmapPages } from "../files/mman.ts";
-import { limitReached } from "../symbols.ts";
 import { blockRuntime } from "./blocks.ts";
 import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import { dispatchRuntime } from "./runtime.ts";

@@ -5,11 +5,11 @@ import {
   type GuestTask,
   type HostFunction,
   hostFunction,
+  named,
   none,
   ptr,
   uint64,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { DispatchObject, dispatchBug, dispatchObjects, objectAt } from "./object.ts";
 import { dispatchRuntime } from "./runtime.ts";
 

@@ -1,5 +1,12 @@
-import { type Address, dispatch, type Guest, type GuestTask, none, uint64 } from "@premain/phase/guest";
-import { limitReached } from "../symbols.ts";
+import {
+  type Address,
+  dispatch,
+  type Guest,
+  type GuestTask,
+  limitReached,
+  none,
+  uint64,
+} from "@premain/phase/guest";
 import { QosClass } from "../threads/records.ts";
 import { Fifo } from "./fifo.ts";
 import { DispatchObject } from "./object.ts";

@@ -5,8 +5,8 @@ import {
   type GuestTask,
   type GuestThread,
   guestState,
+  limitReached,
 } from "@premain/phase/guest";
-import { limitReached } from "../symbols.ts";
 import { QosClass, threadRecords } from "../threads/records.ts";
 import { waitUntil } from "../threads/waiting.ts";
 import { containing } from "../unwind/unwinder.ts";

@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   type Exports,
   type Guest,
   type GuestTask,
@@ -13,7 +14,6 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { assume } from "../symbols.ts";
 import { DispatchObject, dispatchBug, objectAt } from "./object.ts";
 import { dispatchRuntime } from "./runtime.ts";
 import { deadlineOf } from "./time.ts";

@@ -1,7 +1,6 @@
-import { type Exports, type Guest, hostFunction, int, ptr } from "@premain/phase/guest";
+import { type Exports, type Guest, hostFunction, int, limitReached, ptr } from "@premain/phase/guest";
 import { changeCase, isInClass } from "../locale/ctype.ts";
 import { currentLocale, isUtf8 } from "../locale/locale.ts";
-import { limitReached } from "../symbols.ts";
 import { type ByteString, decodeUtf8, readText } from "../text.ts";
 
 export const MatchFlag = {

@@ -7,6 +7,7 @@ import {
   guestState,
   int,
   long,
+  named,
   PAGE_SIZE,
   Protection,
   ptr,
@@ -14,7 +15,6 @@ import {
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { descriptors } from "./descriptors.ts";
 import { statusCall, valueCall } from "./failure.ts";
 import type { DiskFile } from "./open-file.ts";

@@ -8,13 +8,13 @@ import {
   ifPossible,
   int,
   long,
+  named,
   ptr,
   sizeT,
   uint,
   uint16,
   unmodelled,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { descriptorNamedBy, descriptors } from "./descriptors.ts";
 import { pointerCall, statusCall, valueCall } from "./failure.ts";
 import { AtFlag, directoryPath, followOf, NO_FOLLOW, pathAt, pathOf, returnText } from "./paths.ts";

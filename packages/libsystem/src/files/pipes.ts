@@ -1,5 +1,11 @@
-import { FileError, type FileStatus, type Guest, type GuestTask, guestState } from "@premain/phase/guest";
-import { limitReached } from "../symbols.ts";
+import {
+  FileError,
+  type FileStatus,
+  type Guest,
+  type GuestTask,
+  guestState,
+  limitReached,
+} from "@premain/phase/guest";
 import { signals } from "../system/signals.ts";
 import { waitUntil } from "../threads/waiting.ts";
 import { descriptors } from "./descriptors.ts";

@@ -18,13 +18,13 @@ import {
   int,
   int64,
   long,
+  named,
   ptr,
   struct,
   uint,
   uint16,
   unmodelled,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { wallNow } from "../time/units.ts";
 import { descriptorNamedBy, descriptors } from "./descriptors.ts";
 import { statusCall } from "./failure.ts";

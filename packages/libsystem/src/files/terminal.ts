@@ -6,12 +6,12 @@ import {
   hostFunction,
   int,
   long,
+  named,
   ptr,
   uint,
   unmodelled,
   varargs,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { descriptors } from "./descriptors.ts";
 import { pointerCall, statusCall, withErrno } from "./failure.ts";
 import { OpenFlag, StandardStream } from "./open-file.ts";

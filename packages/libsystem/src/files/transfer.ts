@@ -8,12 +8,12 @@ import {
   hostFunction,
   int,
   long,
+  named,
   none,
   ptr,
   sizeT,
   struct,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { descriptors, MAX_DESCRIPTORS } from "./descriptors.ts";
 import { statusCall, valueCall } from "./failure.ts";
 import { type DiskFile, OpenFlag, StandardStream } from "./open-file.ts";

@@ -7,13 +7,13 @@ import {
   type Guest,
   int,
   long,
+  named,
   ptr,
   struct,
   uint,
   unmodelled,
   type ValueOf,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { descriptors } from "./descriptors.ts";
 import { valueCall } from "./failure.ts";
 import { PATH_MAX, pathOf, returnText } from "./paths.ts";

@@ -8,6 +8,7 @@ import {
   hostVariable,
   int,
   long,
+  named,
   ptr,
   sizeT,
   unmodelled,
@@ -17,7 +18,6 @@ import { type Codec, decodeAt, INCOMPLETE, INVALID } from "../locale/codec.ts";
 import { codesetOf } from "../locale/conventions.ts";
 import { currentLocale } from "../locale/locale.ts";
 import { allocateHandle } from "../storage.ts";
-import { named } from "../symbols.ts";
 import { type ByteString, constantText, toBytes } from "../text.ts";
 import { type Encoding, findEncoding } from "./encodings.ts";
 

@@ -7,12 +7,12 @@ import {
   hostSymbol,
   hostVariable,
   int,
+  named,
   ptr,
   sizeT,
   uint,
 } from "@premain/phase/guest";
 import { eastAsianWidth } from "get-east-asian-width";
-import { named } from "../symbols.ts";
 import { writeText } from "../text.ts";
 import { isScalarValue } from "./codec.ts";
 import { C_LOCALE, currentLocale, isUtf8, type Locale, localized } from "./locale.ts";

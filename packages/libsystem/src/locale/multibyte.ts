@@ -6,11 +6,11 @@ import {
   hostFunction,
   int,
   long,
+  named,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
 import { fail } from "../errno.ts";
-import { named } from "../symbols.ts";
 import { staticBuffer, toBytes } from "../text.ts";
 import { codecOf, decodeAt, INCOMPLETE, INVALID } from "./codec.ts";
 import { type Locale, localized } from "./locale.ts";

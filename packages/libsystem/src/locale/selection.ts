@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   type Exports,
   type Guest,
   guestState,
@@ -12,7 +13,6 @@ import {
 import { fail, failWithNull } from "../errno.ts";
 import { getenv } from "../stdlib/environment.ts";
 import { allocateHandle, allocateValue } from "../storage.ts";
-import { assume } from "../symbols.ts";
 import { constantText, staticBuffer } from "../text.ts";
 import { codecOf } from "./codec.ts";
 import { languageItems, numberConventions } from "./conventions.ts";

@@ -1,5 +1,6 @@
+import { limitReached } from "@premain/phase/guest";
+
 // Bessel functions of any whole order, from those of orders 0 and 1. Cephes's own are wrong for high orders.
-import { limitReached } from "../symbols.ts";
 
 /** A function of order 0 or 1. */
 type LowOrder = (order: number, x: number) => number;

@@ -1,5 +1,5 @@
-import type { Exports } from "@premain/phase/guest";
-import { machineCode, named, RET } from "../symbols.ts";
+import { type Exports, named } from "@premain/phase/guest";
+import { machineCode, RET } from "../symbols.ts";
 
 /** The `type` field of a floating-point instruction. */
 const Type = { single: 0, double: 1 << 22, half: 3 << 22 } as const;

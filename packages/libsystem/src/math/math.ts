@@ -12,12 +12,13 @@ import {
   int,
   loader,
   long,
+  named,
   ptr,
   struct,
   unmodelled,
 } from "@premain/phase/guest";
 import { DOUBLE, type FloatFormat, SINGLE, scaleByPowerOfTwo } from "../format/parse-number.ts";
-import { lazyModule, named } from "../symbols.ts";
+import { lazyModule } from "../symbols.ts";
 import {
   exponentOf,
   hypot,

@@ -1,6 +1,5 @@
-import { type CType, double, type Exports, float } from "@premain/phase/guest";
+import { type CType, double, type Exports, float, named } from "@premain/phase/guest";
 import { DOUBLE, type FloatFormat, SINGLE } from "../format/parse-number.ts";
-import { named } from "../symbols.ts";
 
 /**
  * A function's `double`, `long double` and `float` forms. A `float` is computed as a double and then rounded.

@@ -6,6 +6,7 @@ import {
   type Guest,
   hostFunction,
   int64,
+  named,
   none,
   ptr,
   sizeT,
@@ -13,7 +14,6 @@ import {
 } from "@premain/phase/guest";
 import { storeInteger } from "../format/integers.ts";
 import { compare } from "../string/memory.ts";
-import { named } from "../symbols.ts";
 
 function load({ memory }: Guest, bits: number, address: Address): bigint {
   return bits === 64 ? memory.load(int64, address) : BigInt(memory.i32(address));

@@ -5,13 +5,14 @@ import {
   float,
   hostFunction,
   int,
+  named,
   none,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
 import { DOUBLE, type FloatFormat, nearestFloat, SINGLE } from "../format/parse-number.ts";
 import { complexOf, divide, multiply } from "../math/complex.ts";
-import { machineCode, named, RET } from "../symbols.ts";
+import { machineCode, RET } from "../symbols.ts";
 
 function integer128(signed: boolean): CType<bigint> {
   return {

@@ -5,11 +5,11 @@ import {
   type GuestTask,
   hostFunction,
   int,
+  named,
   none,
   ptr,
   uint64,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { signals } from "../system/signals.ts";
 
 /** A `jmp_buf` holds `x19` to `x30`, `sp`, a gap, `d8` to `d15`, the signal mask and whether that was saved. */

@@ -10,6 +10,7 @@ import {
   hostSymbol,
   int,
   long,
+  named,
   none,
   ptr,
   sizeT,
@@ -19,7 +20,6 @@ import { fail, failWithNull } from "../errno.ts";
 import { descriptors, Whence } from "../files/descriptors.ts";
 import { withErrno } from "../files/failure.ts";
 import { OpenFlag } from "../files/open-file.ts";
-import { named } from "../symbols.ts";
 import { encodeUtf8, staticBuffer, writeText } from "../text.ts";
 import { descriptorDevice } from "./device.ts";
 import { type Access, Buffering, EOF, StreamFlag } from "./stream.ts";

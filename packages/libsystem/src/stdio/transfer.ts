@@ -7,6 +7,7 @@ import {
   hostFunction,
   int,
   long,
+  named,
   none,
   ptr,
   sizeT,
@@ -14,7 +15,6 @@ import {
 import { fail } from "../errno.ts";
 import { reallocate } from "../stdlib/malloc.ts";
 import { describeErrno } from "../string/errors.ts";
-import { named } from "../symbols.ts";
 import { readText, staticBuffer } from "../text.ts";
 import { EOF, type Stream } from "./stream.ts";
 import { acquire, print, printLabelled, standardStream, streams } from "./streams.ts";

@@ -8,6 +8,7 @@ import {
   hostFunction,
   int,
   int64,
+  named,
   ptr,
   struct,
   uint64,
@@ -23,7 +24,6 @@ import {
   parseReal,
   SINGLE,
 } from "../format/parse-number.ts";
-import { named } from "../symbols.ts";
 import { constantText, readText, toByteString } from "../text.ts";
 
 /** The size of a `char` or a `wchar_t`. */

@@ -9,14 +9,15 @@ import {
   guestState,
   hostFunction,
   int,
+  limitReached,
   loader,
+  named,
   none,
   ProcessEnd,
   ptr,
   uint64,
 } from "@premain/phase/guest";
 import { streams } from "../stdio/streams.ts";
-import { limitReached, named } from "../symbols.ts";
 import { runThreadLocalDestructors } from "../threads/index.ts";
 
 const MOST_HANDLERS = 2 ** 20;

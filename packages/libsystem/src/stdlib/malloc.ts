@@ -5,13 +5,13 @@ import {
   type Guest,
   hostFunction,
   int,
+  named,
   none,
   PAGE_SIZE,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
 import { Errno, failWithNull } from "../errno.ts";
-import { named } from "../symbols.ts";
 
 export function allocate(guest: Guest, size: number, alignment?: number): Address {
   return guest.heap.tryAllocate(size, alignment) || failWithNull(guest, "ENOMEM");

@@ -8,13 +8,13 @@ import {
   hostFunction,
   int,
   long,
+  named,
   none,
   ptr,
   sizeT,
   uint,
 } from "@premain/phase/guest";
 import { fail } from "../errno.ts";
-import { named } from "../symbols.ts";
 
 /** Park and Miller's generator, which is Darwin's `rand`. It would stay at zero, so zero stands for another seed. */
 function nextMinimal(seed: number): number {

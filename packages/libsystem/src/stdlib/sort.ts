@@ -6,11 +6,12 @@ import {
   type GuestTask,
   hostFunction,
   int,
+  limitReached,
+  named,
   ptr,
   sizeT,
   uint64,
 } from "@premain/phase/guest";
-import { limitReached, named } from "../symbols.ts";
 
 type Comparator = (a: Address, b: Address) => GuestTask<number>;
 

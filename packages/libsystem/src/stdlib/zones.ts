@@ -7,6 +7,7 @@ import {
   guestState,
   type HostFunction,
   hostFunction,
+  named,
   none,
   PAGE_SIZE,
   ptr,
@@ -15,7 +16,6 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { allocatePointers, constantText, readText } from "../text.ts";
 import { allocate, allocateAligned, allocateZeroed, reallocate } from "./malloc.ts";
 

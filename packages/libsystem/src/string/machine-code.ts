@@ -5,10 +5,11 @@ import {
   hostFunction,
   hostSymbol,
   int,
+  named,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
-import { machineCode, named } from "../symbols.ts";
+import { machineCode } from "../symbols.ts";
 import { checked } from "./checked.ts";
 import { move, set } from "./memory.ts";
 

@@ -7,12 +7,12 @@ import {
   hostFunction,
   int,
   int64,
+  named,
   none,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
 import { Errno } from "../errno.ts";
-import { named } from "../symbols.ts";
 import { asBuffer } from "../text.ts";
 
 export function compare(memory: GuestMemory, a: Address, b: Address, length: number): number {

@@ -5,11 +5,11 @@ import {
   type GuestMemory,
   hostFunction,
   int,
+  named,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
 import { allocate } from "../stdlib/malloc.ts";
-import { named } from "../symbols.ts";
 import { asBuffer, staticBuffer } from "../text.ts";
 import { move, set } from "./memory.ts";
 

@@ -5,13 +5,13 @@ import {
   type GuestMemory,
   hostFunction,
   int,
+  named,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
 import { changeCase } from "../locale/ctype.ts";
 import { localized } from "../locale/locale.ts";
 import { allocate } from "../stdlib/malloc.ts";
-import { named } from "../symbols.ts";
 import { checkTextSize } from "../text.ts";
 import { move, set } from "./memory.ts";
 

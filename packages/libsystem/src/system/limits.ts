@@ -1,4 +1,5 @@
 import {
+  assume,
   type Exports,
   type Guest,
   guestProcess,
@@ -14,7 +15,6 @@ import {
 } from "@premain/phase/guest";
 import { fail, failWithNull } from "../errno.ts";
 import { MAX_DESCRIPTORS } from "../files/descriptors.ts";
-import { assume } from "../symbols.ts";
 import { encodeUtf8, writeText } from "../text.ts";
 import { processorTime } from "../time/clocks.ts";
 import { timeval, toTimeval } from "../time/units.ts";

@@ -10,6 +10,7 @@ import {
   hostFunction,
   hostSymbol,
   int,
+  named,
   none,
   ptr,
   uint,
@@ -24,7 +25,6 @@ import { C_LOCALE } from "../locale/locale.ts";
 import { printError } from "../stdio/streams.ts";
 import { getenv, programName } from "../stdlib/environment.ts";
 import { describeErrno } from "../string/errors.ts";
-import { named } from "../symbols.ts";
 import { type ByteString, readText } from "../text.ts";
 
 /** The system log is not kept. As under Xcode, this variable copies its messages to standard error. */

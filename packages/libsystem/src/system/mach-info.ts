@@ -3,12 +3,12 @@ import {
   type Guest,
   hostFunction,
   int,
+  named,
   Protection,
   ptr,
   uint,
   unmodelled,
 } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
 import { portOf } from "../threads/records.ts";
 import { CLOCK_TICK, processorTime } from "../time/clocks.ts";
 import { toTimeval } from "../time/units.ts";

@@ -1,10 +1,12 @@
 import {
   type Address,
   alignUp,
+  assume,
   type Exports,
   type Guest,
   hostFunction,
   int,
+  named,
   Protection,
   ptr,
   sizeT,
@@ -12,7 +14,6 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { protectPages, unmapPages } from "../files/mman.ts";
-import { assume, named } from "../symbols.ts";
 import { DEVICE } from "./device.ts";
 import { Kern } from "./kern-return.ts";
 

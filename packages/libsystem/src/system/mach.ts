@@ -1,17 +1,18 @@
 import {
   type Address,
+  assume,
   type CType,
   type Exports,
   type Guest,
   hostFunction,
   hostVariable,
   int,
+  named,
   ptr,
   sizeT,
   uint,
   unmodelled,
 } from "@premain/phase/guest";
-import { assume, named } from "../symbols.ts";
 import { constantText } from "../text.ts";
 import { giving } from "../threads/waiting.ts";
 import { machTimespec, toTimespec } from "../time/units.ts";

@@ -7,12 +7,13 @@ import {
   hostVariable,
   int,
   loader,
+  named,
   none,
   ptr,
   uint,
 } from "@premain/phase/guest";
 import { fail, failWithNull } from "../errno.ts";
-import { eachNamed, lazyModule, named } from "../symbols.ts";
+import { eachNamed, lazyModule } from "../symbols.ts";
 import { asBuffer, constantText, staticBuffer, writeText } from "../text.ts";
 
 const Family = { inet: 2, inet6: 30 } as const;

@@ -8,12 +8,12 @@ import {
   guestState,
   hostFunction,
   int,
+  limitReached,
   none,
   ptr,
   uint,
   uint64,
 } from "@premain/phase/guest";
-import { limitReached } from "../symbols.ts";
 
 const Status = { ok: 0, invalidName: 1, invalidToken: 2, failed: 1000000 } as const;
 const MOST_REGISTRATIONS = 2 ** 16;

@@ -1,14 +1,16 @@
 import {
+  assume,
   type Exports,
   type Guest,
   guestProcess,
   hostFunction,
   int,
+  named,
   ptr,
   unmodelled,
 } from "@premain/phase/guest";
 import { Errno, fail, failWithNull } from "../errno.ts";
-import { assume, eachNamed, named } from "../symbols.ts";
+import { eachNamed } from "../symbols.ts";
 import { DEVICE } from "./device.ts";
 
 /** The error is the one that an app gets on iOS. */

@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   type Exports,
   type Guest,
   type GuestTask,
@@ -9,6 +10,7 @@ import {
   hostFunction,
   hostSymbol,
   int,
+  named,
   none,
   ptr,
   sizeT,
@@ -18,7 +20,6 @@ import {
 } from "@premain/phase/guest";
 import { Errno, fail } from "../errno.ts";
 import { printLabelled } from "../stdio/streams.ts";
-import { assume, named } from "../symbols.ts";
 import { allocatePointers, constantText } from "../text.ts";
 import { threadRecords } from "../threads/records.ts";
 import { giving } from "../threads/waiting.ts";

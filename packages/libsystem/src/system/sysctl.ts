@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   type Exports,
   GUEST_USER,
   type Guest,
@@ -15,7 +16,6 @@ import {
 import { fail } from "../errno.ts";
 import { MAX_DESCRIPTORS } from "../files/descriptors.ts";
 import { programName } from "../stdlib/environment.ts";
-import { assume } from "../symbols.ts";
 import { toBytes, writeText } from "../text.ts";
 import { DEVICE, systemNames } from "./device.ts";
 

@@ -10,6 +10,7 @@ import {
   hostFunction,
   int,
   long,
+  named,
   none,
   ptr,
   sizeT,
@@ -18,7 +19,6 @@ import {
 } from "@premain/phase/guest";
 import { Errno, fail } from "../errno.ts";
 import { allocateValue } from "../storage.ts";
-import { named } from "../symbols.ts";
 import { constantText, encodeUtf8, writeText } from "../text.ts";
 import { isMac, userName } from "./device.ts";
 

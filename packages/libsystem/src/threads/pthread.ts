@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   type Exports,
   type Guest,
   type GuestTask,
@@ -13,7 +14,6 @@ import {
   uint64,
 } from "@premain/phase/guest";
 import { Errno } from "../errno.ts";
-import { assume } from "../symbols.ts";
 import { signals } from "../system/signals.ts";
 import {
   PTHREAD_CREATE_JOINABLE,

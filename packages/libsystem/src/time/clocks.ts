@@ -1,12 +1,15 @@
 import {
   type Address,
+  assume,
   type Exports,
   type Guest,
   type GuestTask,
   guestState,
   hostFunction,
   int,
+  limitReached,
   long,
+  named,
   ptr,
   sizeT,
   struct,
@@ -15,7 +18,6 @@ import {
   unmodelled,
 } from "@premain/phase/guest";
 import { fail } from "../errno.ts";
-import { assume, limitReached, named } from "../symbols.ts";
 import { Kern } from "../system/kern-return.ts";
 import { SIGALRM, signals } from "../system/signals.ts";
 import {

@@ -7,6 +7,7 @@ import {
   hostFunction,
   hostSymbol,
   long,
+  named,
   none,
   ptr,
   sizeT,
@@ -15,7 +16,6 @@ import { failWithNull } from "../errno.ts";
 import { codePoints, fromCodePoints } from "../locale/codec.ts";
 import { C_LOCALE, type Locale, localized } from "../locale/locale.ts";
 import { readWide, writeWide } from "../string/wide.ts";
-import { named } from "../symbols.ts";
 import { checkTextSize, constantText, readText, staticBuffer, writeText } from "../text.ts";
 import { type BrokenDownTime, tm, toCivil, toSeconds } from "./calendar.ts";
 import { formatTime } from "./strftime.ts";

@@ -1,6 +1,5 @@
 import { crc32 } from "node:zlib";
-import { type CType, type Exports, hostFunction, long, ptr, sizeT, uint } from "@premain/phase/guest";
-import { named } from "../symbols.ts";
+import { type CType, type Exports, hostFunction, long, named, ptr, sizeT, uint } from "@premain/phase/guest";
 
 const ADLER_BASE = 65521;
 

@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   blocks,
   bool,
   type Exports,
@@ -22,7 +23,7 @@ import { type HookName, hooks, replaceHook } from "../runtime/hooks.ts";
 import { callerAddress } from "../runtime/pools.ts";
 import { noteClassListing, probeClass } from "../runtime/probes.ts";
 import { protocols } from "../runtime/protocols.ts";
-import { assume, fatal } from "../runtime/reporting.ts";
+import { fatal } from "../runtime/reporting.ts";
 import type { RuntimeClass } from "../runtime/runtime-class.ts";
 import { lastingString } from "../runtime/strings.ts";
 import { allSystemClasses, libraryOfClass } from "../runtime/system-classes.ts";

@@ -1,6 +1,7 @@
 import {
   type Address,
   alignUp,
+  assume,
   bool,
   type Exports,
   type Guest,
@@ -22,7 +23,6 @@ import { addIvar, ivarOffset, ivarsOf, ownershipOf } from "../runtime/ivars.ts";
 import { allocatePointers, IvarField, ReadOnlyField, stringAt } from "../runtime/layout.ts";
 import { notePartialList } from "../runtime/probes.ts";
 import { storeStrong } from "../runtime/references.ts";
-import { assume } from "../runtime/reporting.ts";
 import type { RuntimeClass } from "../runtime/runtime-class.ts";
 import { keepString } from "../runtime/strings.ts";
 import { storeWeak } from "../runtime/weak.ts";

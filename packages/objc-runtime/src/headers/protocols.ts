@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   bool,
   type Exports,
   type Guest,
@@ -21,7 +22,7 @@ import {
   protocols,
   type Requirement,
 } from "../runtime/protocols.ts";
-import { assume, inform } from "../runtime/reporting.ts";
+import { inform } from "../runtime/reporting.ts";
 import { selectors } from "../runtime/selectors.ts";
 import { keepString, lastingString } from "../runtime/strings.ts";
 import { frameworksOfClass } from "../runtime/system-names.ts";

@@ -1,6 +1,7 @@
 import type { Diagnostic } from "@premain/phase";
 import {
   type Address,
+  assume,
   type Guest,
   type GuestTask,
   guestState,
@@ -17,7 +18,7 @@ import { hooks } from "./hooks.ts";
 import { send } from "./messaging.ts";
 import { findMethod } from "./methods.ts";
 import { possibleOwner } from "./probes.ts";
-import { assume, fatal } from "./reporting.ts";
+import { fatal } from "./reporting.ts";
 import { selectors } from "./selectors.ts";
 
 /** Foundation's part in forwarding. */

@@ -1,5 +1,11 @@
-import { type Address, type Guest, type GuestMemory, PAGE_SIZE, Protection } from "@premain/phase/guest";
-import { limitReached } from "./reporting.ts";
+import {
+  type Address,
+  type Guest,
+  type GuestMemory,
+  limitReached,
+  PAGE_SIZE,
+  Protection,
+} from "@premain/phase/guest";
 
 // Field offsets in the 64-bit structures that the compiler emits and objc4 reads.
 

@@ -6,6 +6,7 @@ import {
   guestState,
   hex,
   id,
+  limitReached,
   ptr,
 } from "@premain/phase/guest";
 import { CLAIM_MARKER } from "./assembler.ts";
@@ -13,7 +14,7 @@ import { classOf } from "./classes.ts";
 import { send } from "./messaging.ts";
 import { usesBuiltIn } from "./methods.ts";
 import { startRelease } from "./references.ts";
-import { fatal, limitReached } from "./reporting.ts";
+import { fatal } from "./reporting.ts";
 
 const MOST_PENDING_RELEASES = 2 ** 25;
 const BOUNDARY = 0;

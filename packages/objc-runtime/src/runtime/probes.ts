@@ -1,9 +1,8 @@
-import { type Address, type Guest, type GuestTask, guestState, loader } from "@premain/phase/guest";
+import { type Address, assume, type Guest, type GuestTask, guestState, loader } from "@premain/phase/guest";
 import { classAt } from "./classes.ts";
 import { resolveMethod } from "./messaging.ts";
 import { addSystemMethod } from "./methods.ts";
 import { protocols } from "./protocols.ts";
-import { assume } from "./reporting.ts";
 import type { Method, RuntimeClass } from "./runtime-class.ts";
 import { classNamed, systemClass } from "./system-classes.ts";
 import { frameworksOfClass, hasVendorPrefix, mayBeAddedToNSObject } from "./system-names.ts";

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "@premain/phase";
-import { abort, type Guest, guestProcess, ProcessEnd } from "@premain/phase/guest";
+import { abort, type Guest, guestProcess } from "@premain/phase/guest";
 
 /** Logs as `_objc_inform` does. */
 export function inform(guest: Guest, message: string): void {
@@ -11,13 +11,4 @@ export function inform(guest: Guest, message: string): void {
 export function fatal(guest: Guest, message: string, diagnostic?: Diagnostic): never {
   inform(guest, message);
   return abort(message, diagnostic);
-}
-
-/** Records an answer about the system that is a guess. */
-export function assume(guest: Guest, message: string): void {
-  guest.report({ code: "assumed", severity: "note", message });
-}
-
-export function limitReached(message: string): never {
-  throw new ProcessEnd({ outcome: "limit", message });
 }

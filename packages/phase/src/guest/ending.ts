@@ -42,3 +42,8 @@ export function unmodelled(what: string): never {
 export function abort(message: string, diagnostic?: Diagnostic): never {
   throw new ProcessEnd({ outcome: "aborted", signal: Signal.SIGABRT, message, diagnostic });
 }
+
+/** Stops the launch at one of premain's stated limits. */
+export function limitReached(message: string): never {
+  throw new ProcessEnd({ outcome: "limit", message });
+}

@@ -177,6 +177,11 @@ export function provide<T>(guest: Guest, { id }: Service<T>, implementation: T):
   guest.slots.set(id, implementation);
 }
 
+/** Notes that an answer follows one of premain's rules, where a device's cannot be known. */
+export function assume(guest: Guest, message: string): void {
+  guest.report({ code: "assumed", severity: "note", message });
+}
+
 /** A task that is finished as soon as it starts. */
 // biome-ignore lint/correctness/useYield: it exists to give plain code a task's shape.
 export function* immediately<T>(compute: () => T): GuestTask<T> {

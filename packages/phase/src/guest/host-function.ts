@@ -43,6 +43,14 @@ export function hostVariable<T>(type: CType<T>, initial: (guest: Guest) => NoInf
   });
 }
 
+/** One definition under each of several names, which white space separates. */
+export function named(names: string, symbol: SystemSymbol): Exports {
+  // With no prototype, V8 derives no shape for the table, which shows in start-up time.
+  const table: Record<string, SystemSymbol> = Object.create(null);
+  for (const name of names.split(/\s+/)) table[name] = symbol;
+  return table;
+}
+
 /** Reads a `va_list`, or the arguments behind a `varargs` parameter. */
 export class VaList {
   readonly #memory: GuestMemory;

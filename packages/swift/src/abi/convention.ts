@@ -10,8 +10,8 @@ import {
   guestState,
   type HostFunction,
   hostFunction,
+  limitReached,
   loader,
-  ProcessEnd,
   ptr,
   type StructType,
   struct,
@@ -90,14 +90,9 @@ export function* withScratch<T>(
   }
 }
 
-/** One function under several names, which are separated by white space. */
-export function named(names: string, implementation: HostFunction): Record<string, HostFunction> {
-  return Object.fromEntries(names.split(/\s+/).map((name) => [name, implementation]));
-}
-
 /** Refuses a count from the guest's metadata that no compiler would have written. */
 export function limited(count: number, most: number, what: string): number {
-  if (count > most) throw new ProcessEnd({ outcome: "limit", message: `more than ${most} ${what}` });
+  if (count > most) limitReached(`more than ${most} ${what}`);
   return count;
 }
 

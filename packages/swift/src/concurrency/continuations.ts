@@ -7,12 +7,13 @@ import {
   guestState,
   type HostFunction,
   hostFunction,
+  named,
   none,
   ptr,
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
-import { callSwift, named, swiftFunction, withScratch } from "../abi/convention.ts";
+import { callSwift, swiftFunction, withScratch } from "../abi/convention.ts";
 import { existentialOf } from "../metadata/existentials.ts";
 import { argumentsOf, type SystemType } from "../metadata/system-types.ts";
 import { plainBytes } from "../metadata/value-models.ts";

@@ -9,12 +9,13 @@ import {
   type GuestThread,
   guestState,
   hostFunction,
+  named,
   none,
   ptr,
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { callSwift, named, pair, SELF_REGISTER, swiftFunction } from "../abi/convention.ts";
+import { callSwift, pair, SELF_REGISTER, swiftFunction } from "../abi/convention.ts";
 import { OBJECT_HEADER_SIZE } from "../abi/layout.ts";
 import { type SystemType, systemType } from "../metadata/system-types.ts";
 import { plainPointer } from "../metadata/value-models.ts";

@@ -7,12 +7,13 @@ import {
   type GuestTask,
   hex,
   hostFunction,
+  named,
   ptr,
   sizeT,
   uint,
   unmodelled,
 } from "@premain/phase/guest";
-import { entries, named, pair, readWords } from "../abi/convention.ts";
+import { entries, pair, readWords } from "../abi/convention.ts";
 import { isClassType, Kind, kindOf, type Type } from "../abi/layout.ts";
 import { FunctionFlag } from "../abi/type-syntax.ts";
 import { protocolAt } from "../protocols/protocols.ts";

@@ -7,12 +7,13 @@ import {
   type GuestTask,
   type HostFunction,
   hostFunction,
+  named,
   objcRuntime,
   ptr,
   sizeT,
   uint,
 } from "@premain/phase/guest";
-import { named, pair, writeWords } from "../abi/convention.ts";
+import { pair, writeWords } from "../abi/convention.ts";
 import {
   argumentsOffset,
   ClassDescriptor,

@@ -10,12 +10,13 @@ import {
   hex,
   hostFunction,
   long,
+  named,
   none,
   objcRuntime,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
-import { callSwift, named, pair, swiftFunction, writeWords } from "../abi/convention.ts";
+import { callSwift, pair, swiftFunction, writeWords } from "../abi/convention.ts";
 import {
   ClassField,
   isSwiftClass,

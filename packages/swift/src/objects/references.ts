@@ -10,13 +10,14 @@ import {
   hex,
   hostFunction,
   hostSymbol,
+  named,
   none,
   objcRuntime,
   ptr,
   sizeT,
   uint,
 } from "@premain/phase/guest";
-import { callSwift, limited, named } from "../abi/convention.ts";
+import { callSwift, limited } from "../abi/convention.ts";
 import {
   ClassField,
   isSwiftClass,

@@ -1,5 +1,4 @@
-import { type Exports, hostFunction, objcRuntime, ptr, uint8 } from "@premain/phase/guest";
-import { named } from "../abi/convention.ts";
+import { type Exports, hostFunction, named, objcRuntime, ptr, uint8 } from "@premain/phase/guest";
 import type { SystemType } from "../metadata/system-types.ts";
 import { plainPointer, smallInteger } from "../metadata/value-models.ts";
 import { string, takeText } from "../stdlib/string-storage.ts";

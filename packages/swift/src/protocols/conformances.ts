@@ -8,11 +8,12 @@ import {
   guestState,
   hostFunction,
   id,
+  named,
   objcRuntime,
   ptr,
   unmodelled,
 } from "@premain/phase/guest";
-import { named, nested } from "../abi/convention.ts";
+import { nested } from "../abi/convention.ts";
 import { type Requirement, RequirementKind, relative } from "../abi/descriptors.ts";
 import { classObjectOf, descriptorOf, isClassType, Kind, kindOf, type Type } from "../abi/layout.ts";
 import { lineage } from "../metadata/classes.ts";

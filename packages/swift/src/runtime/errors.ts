@@ -11,13 +11,14 @@ import {
   id,
   long,
   method,
+  named,
   none,
   objcRuntime,
   ptr,
   uint8,
   unmodelled,
 } from "@premain/phase/guest";
-import { named, pair, swiftFunction, writeWords } from "../abi/convention.ts";
+import { pair, swiftFunction, writeWords } from "../abi/convention.ts";
 import { Kind, kindOf, type Type } from "../abi/layout.ts";
 import type { TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";

@@ -9,13 +9,14 @@ import {
   hostFunction,
   hostSymbol,
   long,
+  named,
   none,
   objcRuntime,
   ptr,
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
-import { named, pair, swiftFunction } from "../abi/convention.ts";
+import { pair, swiftFunction } from "../abi/convention.ts";
 import { isClassType, type Type } from "../abi/layout.ts";
 import { isSubtype } from "../metadata/classes.ts";
 import type { TypedValue } from "../metadata/existentials.ts";

@@ -9,12 +9,13 @@ import {
   hostFunction,
   hostSymbol,
   long,
+  named,
   none,
   objcRuntime,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
-import { named, swiftFunction, withScratch } from "../abi/convention.ts";
+import { swiftFunction, withScratch } from "../abi/convention.ts";
 import type { Type } from "../abi/layout.ts";
 import type { TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";

@@ -6,12 +6,13 @@ import {
   guestState,
   type HostFunction,
   hostFunction,
+  named,
   none,
   ptr,
   sizeT,
   uint64,
 } from "@premain/phase/guest";
-import { entries, named, swiftFunction } from "../abi/convention.ts";
+import { entries, swiftFunction } from "../abi/convention.ts";
 import { SipHash, type SipState } from "./siphash.ts";
 
 export const HASHER_SIZE = 72;

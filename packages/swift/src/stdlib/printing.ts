@@ -8,13 +8,14 @@ import {
   type HostFunction,
   hostFunction,
   loader,
+  named,
   none,
   ptr,
   sizeT,
   uint8,
   unmodelled,
 } from "@premain/phase/guest";
-import { named, nested, swiftFunction, withScratch } from "../abi/convention.ts";
+import { nested, swiftFunction, withScratch } from "../abi/convention.ts";
 import { isMetatype, kindOf, type Type } from "../abi/layout.ts";
 import { anyType, type TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";

@@ -12,6 +12,7 @@ import {
   int,
   loader,
   long,
+  named,
   none,
   ptr,
   sizeT,
@@ -21,7 +22,7 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { callSystem, named } from "../abi/convention.ts";
+import { callSystem } from "../abi/convention.ts";
 import { typeName } from "../metadata/names.ts";
 import { systemType } from "../metadata/system-types.ts";
 import { withError } from "../runtime/errors.ts";

@@ -8,12 +8,13 @@ import {
   type GuestTask,
   hostFunction,
   id,
+  named,
   none,
   ptr,
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { callSwift, named, swiftFunction, withScratch } from "../abi/convention.ts";
+import { callSwift, swiftFunction, withScratch } from "../abi/convention.ts";
 import type { Type } from "../abi/layout.ts";
 import type { TypedValue } from "../metadata/existentials.ts";
 import { typeName } from "../metadata/names.ts";

@@ -5,11 +5,12 @@ import {
   type Exports,
   type Guest,
   hostFunction,
+  named,
   none,
   ptr,
   sizeT,
 } from "@premain/phase/guest";
-import { callSwift, named, swiftFunction, withScratch } from "../abi/convention.ts";
+import { callSwift, swiftFunction, withScratch } from "../abi/convention.ts";
 import { systemType } from "../metadata/system-types.ts";
 import { allocateArray } from "./array-storage.ts";
 import { int8Type } from "./numbers.ts";

@@ -9,6 +9,7 @@ import {
   hostFunction,
   immediately,
   long,
+  named,
   none,
   objcRuntime,
   ptr,
@@ -17,7 +18,7 @@ import {
   uint64,
   unmodelled,
 } from "@premain/phase/guest";
-import { named, swiftFunction } from "../abi/convention.ts";
+import { swiftFunction } from "../abi/convention.ts";
 import type { SystemType } from "../metadata/system-types.ts";
 import { strongReference } from "../metadata/value-models.ts";
 import { reference } from "../objects/references.ts";

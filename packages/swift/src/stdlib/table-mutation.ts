@@ -6,10 +6,11 @@ import {
   type Guest,
   type GuestTask,
   long,
+  named,
   none,
   ptr,
 } from "@premain/phase/guest";
-import { named, swiftFunction } from "../abi/convention.ts";
+import { swiftFunction } from "../abi/convention.ts";
 import type { Type } from "../abi/layout.ts";
 import { argumentsOf } from "../metadata/system-types.ts";
 import { assignValue, copyValue, destroyValue, moveValue, payloadCase } from "../metadata/values.ts";

@@ -5,10 +5,10 @@ import {
   guestState,
   hostFunction,
   hostSymbol,
+  limitReached,
   long,
   ptr,
 } from "@premain/phase/guest";
-import { limitReached } from "../../symbols.ts";
 import { constantText, readText } from "../../text.ts";
 import { BaseFlag, type CxxClass, TypeInfo, table } from "./classes.ts";
 

@@ -1,8 +1,7 @@
 // `std::num_get`: gather the characters that a number could have, and then convert them all or fail.
-import { type GuestTask, unmodelled } from "@premain/phase/guest";
+import { type GuestTask, limitReached, unmodelled } from "@premain/phase/guest";
 import { type FloatFormat, parseInteger, parseReal } from "../../format/parse-number.ts";
 import { EOF } from "../../stdio/stream.ts";
-import { limitReached } from "../../symbols.ts";
 import { BASE_FLAGS, Format, type Ios, State } from "./ios.ts";
 import { punctuationOf } from "./punctuation.ts";
 

@@ -8,6 +8,7 @@ import {
   hostFunction,
   int,
   int64,
+  limitReached,
   long,
   none,
   ptr,
@@ -16,7 +17,6 @@ import {
 } from "@premain/phase/guest";
 import { Errno } from "../../errno.ts";
 import { allocateValue } from "../../storage.ts";
-import { limitReached } from "../../symbols.ts";
 import { staticBuffer } from "../../text.ts";
 import { createKey } from "../../threads/keys.ts";
 import { detachThread, joinThread } from "../../threads/pthread.ts";

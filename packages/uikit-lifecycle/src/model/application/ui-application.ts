@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   block,
   bool,
   type ClassModel,
@@ -20,7 +21,7 @@ import {
 } from "@premain/phase/guest";
 import { rect } from "../graphics/geometry.ts";
 import { animatedSetters, makeWith } from "../support/accessors.ts";
-import { ask, assume, constant, isKind, noEffect, raiseInconsistency, tell } from "../support/messages.ts";
+import { ask, constant, isKind, noEffect, raiseInconsistency, tell } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
 import {
   copied,

@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   bool,
   type ClassModel,
   cgPoint,
@@ -31,7 +32,7 @@ import { standardGuide } from "../layout/view-layout.ts";
 import { layer } from "../quartz/layer-tree.ts";
 import { image } from "../resources/ui-image.ts";
 import { animatedSetters } from "../support/accessors.ts";
-import { ask, assume, constant, newObject, noEffect, notify, send, tellValue } from "../support/messages.ts";
+import { ask, constant, newObject, noEffect, notify, send, tellValue } from "../support/messages.ts";
 import { modelClass, plainSubclasses } from "../support/model-class.ts";
 import {
   copied,

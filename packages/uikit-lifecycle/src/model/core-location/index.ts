@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   bool,
   double,
   type Exports,
@@ -15,7 +16,7 @@ import {
 } from "@premain/phase/guest";
 import { pure } from "../graphics/pure-function.ts";
 import { variables } from "../support/constants.ts";
-import { assume, callOptional, constant, noEffect, notify } from "../support/messages.ts";
+import { callOptional, constant, noEffect, notify } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
 import { each, flag, integer, properties, real, weak } from "../support/properties.ts";
 

@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   bool,
   type ClassModel,
   cgRect,
@@ -20,7 +21,7 @@ import {
 } from "@premain/phase/guest";
 import { edgeInsets, inset, ZERO_INSETS } from "../graphics/geometry.ts";
 import { accessors, keyedAccessors } from "../support/accessors.ts";
-import { ask, assume, constant, create, noEffect, tell } from "../support/messages.ts";
+import { ask, constant, create, noEffect, tell } from "../support/messages.ts";
 import { decodeItems, modelClass } from "../support/model-class.ts";
 import { objectList } from "../support/object-list.ts";
 import {

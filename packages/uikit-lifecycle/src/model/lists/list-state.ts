@@ -1,11 +1,12 @@
-import type { InstanceState } from "@premain/phase/guest";
 import {
   type Address,
+  assume,
   block,
   bool,
   foundation,
   type Guest,
   type GuestTask,
+  type InstanceState,
   id,
   instanceState,
   long,
@@ -18,7 +19,7 @@ import {
 import { screenBounds } from "../application/device.ts";
 import { isEmpty } from "../graphics/geometry.ts";
 import { checkLimit } from "../support/limits.ts";
-import { assume, callOptional, callRequired, completionOf, runBlock, tell } from "../support/messages.ts";
+import { callOptional, callRequired, completionOf, runBlock, tell } from "../support/messages.ts";
 import { each, type Properties, properties, weak } from "../support/properties.ts";
 import { insertSubview } from "../views/hierarchy.ts";
 import { afterCommit, boundsOf, isConstrained, needLayout, place, view } from "../views/view-state.ts";

@@ -1,6 +1,7 @@
 import type { NibObject } from "@premain/app-bundle/nib";
 import {
   type Address,
+  assume,
   foundation,
   type Guest,
   type GuestTask,
@@ -13,16 +14,7 @@ import {
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
-import {
-  appImplements,
-  ask,
-  assume,
-  classNameOf,
-  isKind,
-  raiseFinding,
-  send,
-  tell,
-} from "../support/messages.ts";
+import { appImplements, ask, classNameOf, isKind, raiseFinding, send, tell } from "../support/messages.ts";
 import { type Instantiation, textField } from "./nib-decoder.ts";
 
 /** The classes that UIKit puts in place of a missing custom one, whose own outlets are all modelled. */

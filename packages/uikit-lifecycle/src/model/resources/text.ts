@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   type ClassModel,
   cgPoint,
   cgRect,
@@ -18,7 +19,7 @@ import {
   stringConstants,
 } from "@premain/phase/guest";
 import { ZERO_POINT, ZERO_RECT, ZERO_SIZE } from "../graphics/geometry.ts";
-import { ask, assume, create, newObject, noEffect, send } from "../support/messages.ts";
+import { ask, create, newObject, noEffect, send } from "../support/messages.ts";
 import { category, modelClass } from "../support/model-class.ts";
 import {
   copied,

@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   bool,
   type ClassModel,
   double,
@@ -16,7 +17,7 @@ import {
   stringConstants,
   uint,
 } from "@premain/phase/guest";
-import { assume, constant, isKind, newObject, optionalText, send } from "../support/messages.ts";
+import { constant, isKind, newObject, optionalText, send } from "../support/messages.ts";
 import { modelClass } from "../support/model-class.ts";
 import {
   copied,

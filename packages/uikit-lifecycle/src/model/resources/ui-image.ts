@@ -2,6 +2,7 @@ import { guestReader } from "@premain/app-bundle/plist";
 import {
   type Address,
   type Arguments,
+  assume,
   type ClassModel,
   type CTypes,
   cgPoint,
@@ -23,7 +24,7 @@ import {
 import { newCgImage, pixelSizeOf } from "../graphics/cg-image.ts";
 import type { Insets } from "../graphics/geometry.ts";
 import { edgeInsets, ZERO_INSETS, ZERO_SIZE } from "../graphics/geometry.ts";
-import { assume, newObject, noEffect, optionalText, replaceSelf } from "../support/messages.ts";
+import { newObject, noEffect, optionalText, replaceSelf } from "../support/messages.ts";
 import { decodeObject, modelClass } from "../support/model-class.ts";
 import {
   copyProperties,

@@ -1,4 +1,4 @@
-import { ProcessEnd } from "@premain/phase/guest";
+import { limitReached } from "@premain/phase/guest";
 
 /** Each is far above what a real first screen has. */
 const LIMITS = {
@@ -11,8 +11,7 @@ const LIMITS = {
 
 /** Ends the launch when a count that the guest controls is past its limit. */
 export function checkLimit(what: keyof typeof LIMITS, count: number, detail = ""): void {
-  if (count > LIMITS[what])
-    throw new ProcessEnd({ outcome: "limit", message: `more than ${LIMITS[what]} ${what}${detail}` });
+  if (count > LIMITS[what]) limitReached(`more than ${LIMITS[what]} ${what}${detail}`);
 }
 
 export function checkDepth(depth: number): void {

@@ -230,11 +230,6 @@ export function raiseInvalidArgument(guest: Guest, reason: string): GuestTask<ne
   return foundation(guest).raise("NSInvalidArgumentException", reason);
 }
 
-/** Notes that an answer follows one of premain's rules, where a device's cannot be known. */
-export function assume(guest: Guest, message: string): void {
-  guest.report({ code: "assumed", severity: "note", message });
-}
-
 /** An initializer that gives another object, or nil, in place of the one that was allocated. */
 export function* replaceSelf(guest: Guest, self: Address, replacement: Address): GuestTask<Address> {
   yield* objcRuntime(guest).release(self);
