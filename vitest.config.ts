@@ -18,6 +18,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     // No package keeps global state, so test files can share one load of the source.
     isolate: false,
+    maxWorkers: "100%",
     experimental: { fsModuleCache: true },
     projects: [
       { extends: true, test: { name: "unit", exclude: ["**/node_modules/**", ORACLE, REAL] } },
