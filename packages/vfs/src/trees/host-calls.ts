@@ -26,6 +26,11 @@ export function onHost<T>(call: () => T): T {
   }
 }
 
+/** Node sets a time from a double, so the digits below a microsecond are rounding, and differ between its versions. */
+function wholeMicroseconds(nanoseconds: bigint): bigint {
+  return nanoseconds - (((nanoseconds % 1000n) + 1000n) % 1000n);
+}
+
 export function statusOf(stats: fs.BigIntStats): NodeStatus {
   // Windows has no search permission.
   const searchable = ON_WINDOWS && stats.isDirectory() ? 0o311 : 0;
@@ -34,8 +39,8 @@ export function statusOf(stats: fs.BigIntStats): NodeStatus {
     size: Number(stats.size),
     links: Number(stats.nlink),
     permissions: (Number(stats.mode) & 0o7777) | searchable,
-    accessed: stats.atimeNs,
-    modified: stats.mtimeNs,
+    accessed: wholeMicroseconds(stats.atimeNs),
+    modified: wholeMicroseconds(stats.mtimeNs),
     changed: stats.ctimeNs,
     created: stats.birthtimeNs,
   };
