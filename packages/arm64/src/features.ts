@@ -7,6 +7,7 @@ export const FEATURES: readonly string[] = [
   "FEAT_FHM",
   "FEAT_FP16",
   "FEAT_FRINTTS",
+  "FEAT_I8MM",
   "FEAT_JSCVT",
   "FEAT_LRCPC",
   "FEAT_LRCPC2",

@@ -19,7 +19,10 @@ test("the words that decode are those that LLVM knows for the same features", ()
     ),
   );
   const words = [...anyWords, ...nearWords].filter((word) => !isSystem(word));
-  const known = disassemble(words, "+v8.4a,+fullfp16,+fp16fml,+aes,+sha2,+sha3,+fptoint,+dotprod,-flagm");
+  const known = disassemble(
+    words,
+    "+v8.4a,+fullfp16,+fp16fml,+aes,+sha2,+sha3,+fptoint,+dotprod,+i8mm,-flagm",
+  );
   const disagreements = words
     .filter((word) => decodes(word) !== (known.has(word) && !/^(udf|rmif|setf)/.test(known.get(word))))
     .map((word) => `${word.toString(16)} ${known.get(word) ?? "is not an instruction"}`);

@@ -8,8 +8,8 @@ import { decodes } from "../src/index.ts";
 import { disassemble } from "./support/llvm.ts";
 
 const PURE_INSTRUCTIONS = 0x8000_0000;
-/** libvips also has SVE and I8MM code, which it runs only where the system reports those. */
-const APPLE_M1 = "+v8.4a,+fullfp16,+fp16fml,+aes,+sha2,+sha3,+fptoint,+dotprod,+altnzcv,+sb,+ssbs";
+/** libvips has SVE code, which it runs only where the system reports SVE. No Apple CPU does. */
+const isSve = (word) => ((word >>> 25) & 15) === 0b0010;
 
 function* codeWords(image) {
   const data = dataInCode(image);
@@ -22,7 +22,7 @@ function* codeWords(image) {
   }
 }
 
-test("every instruction of the real inputs decodes", () => {
+test("every instruction of the real inputs decodes, SVE apart", () => {
   const missing = new Map();
   const seen = new Set();
   for (const path of Object.keys(REAL_INPUTS).flatMap((input) => imagesUnder(realInput(input)))) {
@@ -34,12 +34,12 @@ test("every instruction of the real inputs decodes", () => {
         for (const word of words) {
           if (seen.has(word)) continue;
           seen.add(word);
-          if (!decodes(word)) missing.set(word >>> 0, basename(path));
+          if (!decodes(word) && !isSve(word)) missing.set(word >>> 0, basename(path));
         }
       }
     }
   }
-  const instructions = [...disassemble([...missing.keys()], APPLE_M1)].filter(
+  const instructions = [...disassemble([...missing.keys()], "+all")].filter(
     ([, text]) => !text.startsWith("udf"),
   );
   expect(instructions.map(([word, text]) => `${missing.get(word)}: ${word.toString(16)} ${text}`)).toEqual(

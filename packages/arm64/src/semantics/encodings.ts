@@ -8,6 +8,7 @@ import { LOAD_STORE } from "./load-store.ts";
 import { LOAD_STORE_ATOMIC } from "./load-store-atomic.ts";
 import { LOAD_STORE_STRUCTURE } from "./load-store-structure.ts";
 import type { Encoding } from "./machine.ts";
+import { SIMD_DOT_PRODUCT } from "./simd-dot-product.ts";
 import { SIMD_FLOAT_THREE } from "./simd-float-three.ts";
 import { SIMD_FLOAT_TWO } from "./simd-float-two.ts";
 import { SIMD_MOVE } from "./simd-move.ts";
@@ -34,6 +35,7 @@ export const VECTOR_ENCODINGS: readonly Encoding[] = [
   ...CRYPTO_POLYNOMIAL,
   ...CRYPTO_SHA,
   ...SIMD_THREE_SAME,
+  ...SIMD_DOT_PRODUCT,
   ...SIMD_THREE_DIFFERENT,
   ...SIMD_TWO_REGISTER,
   ...SIMD_SHIFT,

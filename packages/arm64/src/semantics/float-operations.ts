@@ -17,7 +17,7 @@ import {
 import { constant, convert, i32, i64, type Value } from "../wasm/value.ts";
 import { compute, floatType, type Shape } from "./float-exact.ts";
 import { fusedDoubles, fusedSingles } from "./float-fused.ts";
-import type { Machine } from "./machine.ts";
+import { type Machine, rm, rn } from "./machine.ts";
 import { lowPart } from "./vector.ts";
 
 // Floating-point operations on any shape, shared by the scalar and the SIMD instructions.
@@ -29,6 +29,12 @@ const NEVER = i32(0);
 
 export function readFloats(machine: Machine, register: Value, shape: Shape): Value {
   return machine.v(register, floatType(shape)).zeroExtend(shape.count === 1 ? 8 << shape.size : 128);
+}
+
+/** Applies an operation to Vn and Vm. */
+export function onSources(machine: Machine, shape: Shape, operation: Binary): Value {
+  const [left, right] = [rn(machine), rm(machine)].map((register) => readFloats(machine, register, shape));
+  return operation(machine, shape, left, right);
 }
 
 function signBits({ size, count }: Shape): Value {

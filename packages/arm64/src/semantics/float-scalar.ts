@@ -26,12 +26,9 @@ function oneSource(opcode: string, operation: float.Unary): Encoding {
 }
 
 function twoSource(opcode: string, operation: float.Binary): Encoding {
-  return scalar("000 11110", `1 ..... ${opcode} ..... .....`, (machine, shape) => {
-    const [left, right] = [rn(machine), rm(machine)].map((register) =>
-      float.readFloats(machine, register, shape),
-    );
-    machine.setV(rd(machine), operation(machine, shape, left, right));
-  });
+  return scalar("000 11110", `1 ..... ${opcode} ..... .....`, (machine, shape) =>
+    machine.setV(rd(machine), float.onSources(machine, shape, operation)),
+  );
 }
 
 function threeSource(machine: Machine, shape: Shape): Effect {

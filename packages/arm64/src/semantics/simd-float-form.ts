@@ -5,6 +5,7 @@ import { lowPart } from "./vector.ts";
 
 /** Which of the vector and scalar forms an instruction has, as the pattern of bit 28. */
 export const Forms = { vector: "0", scalar: "1", both: "." } as const;
+export type Forms = (typeof Forms)[keyof typeof Forms];
 
 /** Runs `compute` on the shape that bit 28 and Q select, and writes its result to Vd. */
 export function executeFloat(machine: Machine, size: number, compute: (shape: Shape) => Value): Effect {

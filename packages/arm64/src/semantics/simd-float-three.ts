@@ -5,21 +5,16 @@ import * as float from "./float-operations.ts";
 import { type Effect, type Encoding, encoding, type Machine, rd, rm, rn } from "./machine.ts";
 import { executeFloat, Forms } from "./simd-float-form.ts";
 import { indexedElement } from "./simd-form.ts";
-import { concatenated } from "./simd-move.ts";
-import { broadcast, unzip } from "./vector.ts";
+import { lanePairs } from "./simd-move.ts";
+import { broadcast } from "./vector.ts";
 
 const { vector, both } = Forms;
 
 /** `selector` is bit 29, bit 23 and the low three bits of the opcode. Halves have an encoding of their own. */
-function same(selector: string, forms: string, operation: float.Binary): Encoding[] {
+function same(selector: string, forms: Forms, operation: float.Binary): Encoding[] {
   const [u, a, opcode] = selector.split(" ");
   const execute = (machine: Machine, size: number): Effect =>
-    executeFloat(machine, size, (shape) => {
-      const [left, right] = [rn(machine), rm(machine)].map((register) =>
-        float.readFloats(machine, register, shape),
-      );
-      return operation(machine, shape, left, right);
-    });
+    executeFloat(machine, size, (shape) => float.onSources(machine, shape, operation));
   return [
     encoding(`0 . ${u} ${forms} 1110 ${a} . 1 ..... 11 ${opcode} 1 ..... .....`, (machine) =>
       execute(machine, 2 + machine.choice(22)),
@@ -43,10 +38,7 @@ function byElement(u: string, opcode: string, operation: float.Binary): Encoding
 }
 
 function pairwise(operation: float.Binary): float.Binary {
-  return (machine, shape) => {
-    const vectors = concatenated(machine);
-    return operation(machine, shape, unzip(shape.size, ...vectors, 0), unzip(shape.size, ...vectors, 1));
-  };
+  return (machine, shape) => operation(machine, shape, ...lanePairs(machine, shape.size));
 }
 
 function onMagnitudes(operation: float.Binary): float.Binary {

@@ -21,7 +21,7 @@ function executeUnary(machine: Machine, size: number, operation: float.Unary): E
 }
 
 /** `selector` is bit 29, bit 23 and the opcode. The first encoding is for singles and doubles, the second for halves. */
-function miscellaneous(selector: string, forms: string, operation: float.Unary): Encoding[] {
+function miscellaneous(selector: string, forms: Forms, operation: float.Unary): Encoding[] {
   const [u, a, opcode] = selector.split(" ");
   return [
     encoding(`0 . ${u} ${forms} 1110 ${a} . 10000 ${opcode} 10 ..... .....`, (machine) =>
@@ -100,7 +100,7 @@ function convertLong(machine: Machine): Effect {
 }
 
 /** Across the lanes of a vector, or, in the scalar form, across a pair. */
-function across(selector: string, forms: string, operation: float.Binary): Encoding {
+function across(selector: string, forms: Forms, operation: float.Binary): Encoding {
   const [a, opcode] = selector.split(" ");
   return encoding(`0 . . ${forms} 1110 ${a} . 11000 ${opcode} 10 ..... .....`, (machine) => {
     const [isWide, isDouble, isPair, q] = [29, 22, 28, 30].map((bit) => machine.choice(bit));

@@ -40,8 +40,9 @@ export function executeInteger(
     .map((letters) => letters.includes("bhsd"[size]));
   if (!allowsVector && !allowsScalar) return machine.undefined();
   const isScalar = allowsVector && allowsScalar ? machine.field(28) : i32(machine.choice(28));
-  if (isScalar.constant === Number(allowsVector) && allowsVector !== allowsScalar) return machine.undefined();
+  if (allowsVector !== allowsScalar && isScalar.constant !== Number(allowsScalar)) return machine.undefined();
   const q = machine.field(30);
+  // Scalars always have Q set, and one lane of 64 bits is not a vector.
   machine.undefinedIf(q.isZero().and(isScalar.or(Number(size === 3 && placement === "same"))));
   const d = machine.v(rd(machine));
   const result = compute({ machine, lanes: new Lanes(size, signed), n: machine.v(rn(machine)), m, d });

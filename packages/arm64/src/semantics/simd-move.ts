@@ -63,11 +63,11 @@ export function expandFloatImmediate(immediate: Value, size: number): Value {
 }
 
 function modifiedImmediate(machine: Machine): Effect {
-  const [mode, inverts, half] = [machine.choice(15, 12), machine.choice(29), machine.choice(11)];
+  const [mode, inverts, isHalf] = [machine.choice(15, 12), machine.choice(29), machine.choice(11)];
   const immediate = machine.field(18, 16).shl(5).or(machine.field(9, 5));
-  if (half && (mode !== 15 || inverts)) return machine.undefined();
+  if (isHalf && (mode !== 15 || inverts)) return machine.undefined();
   if (mode === 15) {
-    const size = half ? 1 : 2 + inverts;
+    const size = isHalf ? 1 : 2 + inverts;
     requireVector(machine, size);
     return setVector(machine, splat(size, expandFloatImmediate(immediate, size)));
   }
@@ -110,9 +110,15 @@ function bitwise(machine: Machine): Effect {
 }
 
 /** Vn and Vm as one run of lanes. The 64-bit forms have all of it in the first vector. */
-export function concatenated(machine: Machine): [Value, Value] {
+function concatenated(machine: Machine): [Value, Value] {
   const [first, second] = [machine.v(rn(machine)), machine.v(rm(machine))];
   return [machine.choice(30) ? first : zip(3, first, second, 0), second];
+}
+
+/** The first and the second lane of each pair in Vn and Vm. */
+export function lanePairs(machine: Machine, size: number): [even: Value, odd: Value] {
+  const vectors = concatenated(machine);
+  return [unzip(size, ...vectors, 0), unzip(size, ...vectors, 1)];
 }
 
 function permute(machine: Machine): Effect {

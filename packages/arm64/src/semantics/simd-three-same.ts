@@ -1,20 +1,17 @@
 import { blend, zeroVector } from "../wasm/simd.ts";
 import type { Value } from "../wasm/value.ts";
-import { Lanes } from "./lane-arithmetic.ts";
+import type { Lanes } from "./lane-arithmetic.ts";
 import type { Encoding } from "./machine.ts";
 import { byElement, type IntegerOperation, type Operands, type Sizes, sized } from "./simd-form.ts";
-import { concatenated } from "./simd-move.ts";
+import { lanePairs } from "./simd-move.ts";
 import { unzip } from "./vector.ts";
 
 function same(u: string, opcode: string, sizes: Sizes, compute: (operands: Operands) => Value): Encoding {
   return sized(u, `1 ..... ${opcode} 1`, { sizes, compute });
 }
 
-function pairwise(combine: (lanes: Lanes, even: Value, odd: Value) => Value): (operands: Operands) => Value {
-  return ({ machine, lanes }) => {
-    const vectors = concatenated(machine);
-    return combine(lanes, unzip(lanes.size, ...vectors, 0), unzip(lanes.size, ...vectors, 1));
-  };
+function pairwise(method: "add" | "max" | "min"): (operands: Operands) => Value {
+  return ({ machine, lanes }) => lanes[method](...lanePairs(machine, lanes.size));
 }
 
 /** Shifts each lane by its own amount, below the width, one bit of the amount at a time. */
@@ -72,15 +69,6 @@ export function polynomialProduct(lanes: Lanes, left: Value, right: Value): Valu
   return terms.reduce((all, term) => all.xor(term));
 }
 
-const DOT_PRODUCT: IntegerOperation = {
-  sizes: "s",
-  compute: ({ lanes, n, m, d }) => {
-    const [bytes, halfwords] = [0, 1].map((size) => new Lanes(size, lanes.signed));
-    const [low, high] = [0, 1].map((half) => halfwords.addPairsLong(bytes.mulLong(n, m, half)));
-    return lanes.add(d, lanes.add(unzip(2, low, high, 0), unzip(2, low, high, 1)));
-  },
-};
-
 const MULTIPLY: IntegerOperation = { sizes: "bhs", compute: ({ lanes, n, m }) => lanes.mul(n, m) };
 const MULTIPLY_ADD: IntegerOperation = {
   sizes: "bhs",
@@ -111,24 +99,9 @@ export const SIMD_THREE_SAME: readonly Encoding[] = [
   same("0", "10001", "bhsd d", ({ lanes, n, m }) => lanes.isZero(n.and(m)).not()),
   same("1", "10001", "bhsd d", ({ lanes, n, m }) => lanes.equal(n, m)),
   same("1", "10011", "b", ({ lanes, n, m }) => polynomialProduct(lanes, n, m)),
-  same(
-    ".",
-    "10100",
-    "bhs",
-    pairwise((lanes, even, odd) => lanes.max(even, odd)),
-  ),
-  same(
-    ".",
-    "10101",
-    "bhs",
-    pairwise((lanes, even, odd) => lanes.min(even, odd)),
-  ),
-  same(
-    "0",
-    "10111",
-    "bhsd",
-    pairwise((lanes, even, odd) => lanes.add(even, odd)),
-  ),
+  same(".", "10100", "bhs", pairwise("max")),
+  same(".", "10101", "bhs", pairwise("min")),
+  same("0", "10111", "bhsd", pairwise("add")),
 
   sized("0", "1 ..... 10010 1", MULTIPLY_ADD),
   byElement("1", "0000", MULTIPLY_ADD),
@@ -144,6 +117,4 @@ export const SIMD_THREE_SAME: readonly Encoding[] = [
   byElement("1", "1101", doublingMultiplyHigh(true, "add")),
   sized("1", "0 ..... 1 0001 1", doublingMultiplyHigh(true, "sub")),
   byElement("1", "1111", doublingMultiplyHigh(true, "sub")),
-  sized(".", "0 ..... 1 0010 1", DOT_PRODUCT),
-  byElement(".", "1110", DOT_PRODUCT),
 ];
