@@ -64,6 +64,21 @@ describe("endings", () => {
   ])("%s ends as %s", async (how, outcome) => {
     expect((await end(how)).outcome).toBe(outcome);
   });
+
+  test.each([
+    ["far date", "seconds from 2001"],
+    ["wrapping", "the time between dates with the options 0x1"],
+    ["quarter", "adding to a date's quarter"],
+    ["era", "before the common era"],
+    ["Turkish", "changing case for the locale tr_TR"],
+    ["Thai", "the calendar of the locale th_TH"],
+    ["no folder", "NSSearchPathDirectory 9 in the domain 2"],
+    ["Windows path", "CFURLPathStyle 2"],
+  ])("%s stops by name, and gets no invented answer", async (how, reason) => {
+    const report = await end(how);
+    expect(report.outcome).toBe("unmodelled");
+    expect(JSON.stringify(report)).toContain(reason);
+  });
 });
 
 describe("against JavaScript", () => {

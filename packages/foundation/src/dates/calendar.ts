@@ -111,8 +111,12 @@ function unitName(unit: number): UnitName {
 
 function startOf(guest: Guest, self: Address, time: number, unit: UnitName): number {
   const fields = fieldsAt(guest, self, time);
+  // Counted back, since the clock shows one hour twice when daylight saving ends.
+  if (unit === "second") return Math.floor(time);
+  if (unit === "minute") return Math.floor(time) - fields.second;
+  if (unit === "hour") return Math.floor(time) - fields.second - fields.minute * 60;
   if (unit.startsWith("weekOf")) fields.day -= (fields.weekday + 7 - calendar(guest, self).firstWeekday) % 7;
-  const kept: UnitName[] = ["year", "month", "day", "hour", "minute", "second"];
+  const kept: UnitName[] = ["year", "month", "day"];
   const count =
     kept.indexOf(unit.startsWith("weekOf") ? "day" : unit) + 1 ||
     unmodelled(`the start of a calendar's ${unit}`);
@@ -178,7 +182,8 @@ function arithmetic(): Methods {
     "-components:fromDate:toDate:options:": method(
       [unitMask, id, id, sizeT],
       id,
-      function* (guest, self, mask, start, end) {
+      function* (guest, self, mask, start, end, options) {
+        requireOptions(options, ~1, "the time between dates");
         return yield* makeComponents(
           guest,
           timeBetween(

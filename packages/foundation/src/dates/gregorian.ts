@@ -1,5 +1,5 @@
 import { unmodelled } from "@premain/phase/guest";
-import { fromWallClock, makeWallClock, wallClock, type Zone } from "./zones.ts";
+import { fromWallClock, makeWallClock, requireCalendarTime, wallClock, type Zone } from "./zones.ts";
 
 /** `NSCalendarUnit`, by the name of the component. */
 export const UNITS = {
@@ -41,6 +41,7 @@ export function timeFrom(
 ): number {
   if (day === undefined && (rest.weekOfYear ?? rest.weekOfMonth ?? rest.weekdayOrdinal) !== undefined)
     unmodelled("a date from week-based components");
+  if (rest.era === 0) unmodelled("a date before the common era");
   return fromWallClock(makeWallClock(year, month, day, hour, minute, second), zone) + nanosecond / 1e9;
 }
 
@@ -61,7 +62,10 @@ export function addAmounts(time: number, amounts: Amounts, zone: Zone): number {
     minute = 0,
     second = 0,
     nanosecond = 0,
+    ...others
   } = amounts;
+  for (const [name, amount] of Object.entries(others))
+    if (amount !== 0) unmodelled(`adding to a date's ${name}`);
   const wall = wallClock(time, zone);
   const [newYear, newMonth] = [wall.getUTCFullYear() + year, wall.getUTCMonth() + 1 + month];
   const moved = new Date(wall);
@@ -84,6 +88,7 @@ export function addAmounts(time: number, amounts: Amounts, zone: Zone): number {
 }
 
 export function timeBetween(start: number, end: number, mask: number, zone: Zone): Amounts {
+  requireCalendarTime(end);
   const amounts: Amounts = {};
   const direction = end < start ? -1 : 1;
   for (const [name, seconds] of DURATIONS.filter(([unit]) => mask & UNITS[unit])) {

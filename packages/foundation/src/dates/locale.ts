@@ -99,7 +99,12 @@ function localeMethods(): Methods {
       (guest, self) => KEYS.UsesMetricSystem[1](localeIdentifier(guest, self)) === true,
     ),
     "-regionCode": forwardsTo("countryCode", [], id),
-    "-calendarIdentifier": textMethod([], nsString, () => "gregorian"),
+    "-calendarIdentifier": textMethod([], nsString, (guest, self) => {
+      const identifier = localeIdentifier(guest, self);
+      return /[_-](AF|IR|SA|TH)|^(fa|ps|th)\b|calendar=(?!gregorian)/.test(identifier)
+        ? unmodelled(`the calendar of the locale ${identifier}`)
+        : "gregorian";
+    }),
     ...aliases("+currentLocale +autoupdatingCurrentLocale", method([], id, currentLocale)),
     "+systemLocale": method([], id, (guest) =>
       autorelease(guest, initialize(guest, newInstance(guest, "NSLocale"), "")),

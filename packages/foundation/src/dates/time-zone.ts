@@ -85,6 +85,8 @@ function timeZoneMethods(): Methods {
     "+systemTimeZone": method([], id, systemZone),
     ...aliases("+localTimeZone +defaultTimeZone", method([], id, defaultTimeZone)),
     "+setDefaultTimeZone:": method([id], none, (guest, _cls, zone) => {
+      // `+defaultTimeZone` lends the old one, so it lasts until the pool drains.
+      autorelease(guest, defaults(guest).zone);
       defaults(guest).zone = retain(guest, zone);
     }),
     "+resetSystemTimeZone": method([], none, () => {}),

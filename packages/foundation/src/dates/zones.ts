@@ -1,3 +1,4 @@
+import { unmodelled } from "@premain/phase/guest";
 import { DEVICE, REFERENCE_DATE } from "../support/device.ts";
 import { toHostDate } from "./date.ts";
 
@@ -50,8 +51,16 @@ export function namedZone(name: string): Zone | undefined {
   }
 }
 
+/** About 250,000 years, which is within the range of a `Date`. */
+const FURTHEST_TIME = 8e12;
+
+export function requireCalendarTime(time: number): void {
+  if (!(Math.abs(time) <= FURTHEST_TIME)) unmodelled(`the calendar ${time} seconds from 2001`);
+}
+
 /** A `Date` whose UTC fields are what a clock in the zone shows. */
 export function wallClock(time: number, zone: Zone): Date {
+  requireCalendarTime(time);
   return new Date(Math.floor((time + REFERENCE_DATE + zone.offsetAt(time)) * 1000 + 0.001));
 }
 

@@ -254,6 +254,8 @@ function urlDerivations(): Methods {
   };
 }
 
+const POSIX_PATH_STYLE = 0;
+
 export const urlPart: Part = {
   classes: [
     {
@@ -278,7 +280,10 @@ export const urlPart: Part = {
     CFURLCreateWithFileSystemPath: textFunction(
       [ptr, nsString, long, bool],
       id,
-      (guest, _allocator, path, _style, isDirectory) => retain(guest, makeFileUrl(guest, path, isDirectory)),
+      (guest, _allocator, path, style, isDirectory) =>
+        style === POSIX_PATH_STYLE
+          ? retain(guest, makeFileUrl(guest, path, isDirectory))
+          : unmodelled(`the CFURLPathStyle ${style}`),
     ),
     CFURLCreateFromFileSystemRepresentation: hostFunction(
       [ptr, ptr, long, bool],

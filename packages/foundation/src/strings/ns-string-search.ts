@@ -36,6 +36,7 @@ const Enumeration = {
   words: 3,
   sentences: 4,
   reverse: 256,
+  substringNotRequired: 512,
 } as const;
 
 /** A line, a word or the like. `enclosing` has its terminator too. */
@@ -225,7 +226,7 @@ function unitMethods(): Methods {
               visit,
               [id, nsRange, nsRange, ptr],
               none,
-              makeString(guest, substring(text, range)),
+              options & Enumeration.substringNotRequired ? 0 : makeString(guest, substring(text, range)),
               range,
               enclosing,
               stop,

@@ -10,9 +10,10 @@ import {
   ptr,
   sizeT,
   uint16,
+  unmodelled,
   varargs,
 } from "@premain/phase/guest";
-import { currentLocale } from "../dates/locale.ts";
+import { currentLocale, localeIdentifier } from "../dates/locale.ts";
 import { writeBytes } from "../support/buffers.ts";
 import { checkRange, fail, formatIndex, OUT_OF_RANGE, required } from "../support/failure.ts";
 import { send, sendFor } from "../support/messages.ts";
@@ -54,6 +55,9 @@ export function padText(text: string, length: number, padding: string, start: nu
   return text.slice(0, length).padEnd(length, padding.slice(start) + padding.slice(0, start));
 }
 
+/** The languages whose letters change case otherwise than by Unicode's default rules. */
+const OWN_CASE_RULES = /^(az|el|lt|nl|tr)(?![a-z])/;
+
 function derivations(): Methods {
   const cases: [string, (text: string) => string][] = [
     ["uppercase", (text) => text.toUpperCase()],
@@ -63,7 +67,12 @@ function derivations(): Methods {
   return {
     ...tableOf(cases, ([name, convert]) => ({
       ...aliases(`-${name}String -localized${capitalize(name)}String`, derivedString(convert)),
-      [`-${name}StringWithLocale:`]: stringMethod([id], nsString, (_guest, text) => convert(text)),
+      [`-${name}StringWithLocale:`]: stringMethod([id], nsString, (guest, text, locale) => {
+        const identifier = localeIdentifier(guest, locale);
+        return OWN_CASE_RULES.test(identifier)
+          ? unmodelled(`changing case for the locale ${identifier}`)
+          : convert(text);
+      }),
     })),
     "-precomposedStringWithCanonicalMapping": derivedString((text) => text.normalize("NFC")),
     "-decomposedStringWithCanonicalMapping": derivedString((text) => text.normalize("NFD")),

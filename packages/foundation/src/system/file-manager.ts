@@ -15,6 +15,7 @@ import {
   none,
   ptr,
   sizeT,
+  unmodelled,
 } from "@premain/phase/guest";
 import { makeArray } from "../collections/array-storage.ts";
 import { makeFileUrl } from "../network/url.ts";
@@ -191,7 +192,8 @@ function locations(): Methods {
       [sizeT, sizeT, id, bool, ptr],
       id,
       function* (guest, _self, directory, mask, _url, creates, out) {
-        const [path = ""] = searchPaths(guest, directory, mask);
+        const [path = unmodelled(`the NSSearchPathDirectory ${directory} in the domain ${mask}`)] =
+          searchPaths(guest, directory, mask);
         return !creates || (yield* changeFiles(guest, "saved", path, out, () => makeDirectories(guest, path)))
           ? makeFileUrl(guest, path, true)
           : 0;

@@ -167,6 +167,10 @@ function* setDefault(guest: Guest, self: Address, value: Address, key: Address):
   yield* postNotification(guest, CHANGED, self);
 }
 
+function isScalar(guest: Guest, value: Address): boolean {
+  return isKind(guest, value, "NSString") || isKind(guest, value, "NSNumber");
+}
+
 function typedAccessors(): Methods {
   const ofKind = (className: string): HostFunction =>
     method([id], id, function* (guest, self, key) {
@@ -186,8 +190,7 @@ function typedAccessors(): Methods {
     ...tableOf(Object.entries({ integer: "q", float: "f", double: "d", bool: "B" }), ([name, code]) => ({
       [`-${name}ForKey:`]: method([id], NUMERIC_TYPES[code], function* (guest, self, key) {
         const value = yield* send(guest, self, "objectForKey:", key);
-        const isScalar = isKind(guest, value, "NSString") || isKind(guest, value, "NSNumber");
-        return yield* sendFor(guest, NUMERIC_TYPES[code], isScalar ? value : 0, `${name}Value`);
+        return yield* sendFor(guest, NUMERIC_TYPES[code], isScalar(guest, value) ? value : 0, `${name}Value`);
       }),
       [`-set${capitalize(name)}:forKey:`]: method(
         [NUMERIC_TYPES[code], id],
@@ -311,8 +314,9 @@ export const userDefaultsPart: Part = {
       bool,
       function* (guest, key, application, exists) {
         const value = autorelease(guest, yield* copyPreference(guest, key, application));
-        storeOut(guest, bool, exists, value !== 0);
-        return yield* ask(guest, value, "boolValue");
+        const isValid = isScalar(guest, value);
+        storeOut(guest, bool, exists, isValid);
+        return isValid && (yield* ask(guest, value, "boolValue"));
       },
     ),
     ...aliases(
