@@ -80,6 +80,17 @@ test("controls keep their state, send their actions and tell their delegates", a
   ]);
 });
 
+test("values stay within their limits, and a copy of no colour is none", async () => {
+  expect(linesOf(await launch(CODE, "Limits"))).toEqual([
+    "lowered to 0.5",
+    "raised to 2",
+    "progress 0",
+    "progress 0.25",
+    "progress 1",
+    "copy of no colour is null 1",
+  ]);
+});
+
 test("images and colours come from files and from the asset catalog, for this device", async () => {
   const report = await launch(CODE, "Resources");
   expect(linesOf(report)).toEqual([

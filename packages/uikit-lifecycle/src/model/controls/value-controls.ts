@@ -6,6 +6,7 @@ import {
   cgSize,
   foundation,
   type Guest,
+  type GuestTask,
   type HostFunction,
   id,
   immediately,
@@ -23,7 +24,6 @@ import { decodeItems, modelClass } from "../support/model-class.ts";
 import { objectList } from "../support/object-list.ts";
 import {
   copied,
-  type Declaration,
   each,
   flag,
   integer,
@@ -50,26 +50,24 @@ export function naturalSize(className: string, size: Size): Methods {
   };
 }
 
-/** A value that is kept between two other properties. They come first in the table, so a nib sets them first. */
-function clamped(
-  kept: Property<number>,
-  least: Property<number>,
-  most: Property<number>,
-): Declaration<number> {
-  return onChange(kept, (guest, self) =>
-    immediately(() =>
-      kept.set(guest, self, Math.max(least(guest, self), Math.min(most(guest, self), kept(guest, self)))),
-    ),
-  );
+function clamp(guest: Guest, self: Address, kept: Property<number>, least: number, most: number): GuestTask {
+  return immediately(() => kept.set(guest, self, Math.max(least, Math.min(most, kept(guest, self)))));
 }
 
+/** A value that is kept between two limits. They come first in the table, so a nib sets them first. */
 function range(declare: typeof real, most: number, keys: readonly string[]): PropertyTable {
   const { minimumValue, maximumValue, value } = properties({
     minimumValue: declare(0, keys[0]),
     maximumValue: declare(most, keys[1]),
     value: declare(0, "UIValue"),
   });
-  return properties({ minimumValue, maximumValue, value: clamped(value, minimumValue, maximumValue) });
+  const keepInRange = (guest: Guest, self: Address): GuestTask =>
+    clamp(guest, self, value, minimumValue(guest, self), maximumValue(guest, self));
+  return properties({
+    minimumValue: onChange(minimumValue, keepInRange),
+    maximumValue: onChange(maximumValue, keepInRange),
+    value: onChange(value, keepInRange),
+  });
 }
 
 const toggle = properties({
@@ -87,8 +85,9 @@ const slider = {
     ),
   }),
 };
+const { progress: fraction } = properties({ progress: single(0, "UIProgress") });
 const progress = properties({
-  progress: single(0, "UIProgress"),
+  progress: onChange(fraction, (guest, self) => clamp(guest, self, fraction, 0, 1)),
   progressViewStyle: integer(0, "UIProgressViewStyle"),
   ...each("progressTintColor trackTintColor progressImage trackImage observedProgress", retained()),
 });

@@ -79,8 +79,10 @@ export const cgColorH: Exports = {
   CGColorCreateGenericRGB: fromRgb,
   CGColorCreateSRGB: fromRgb,
   CGColorCreateCopy: hostFunction([id], id, (guest, color) => objcRuntime(guest).retain(color)),
-  CGColorCreateCopyWithAlpha: hostFunction([id, double], id, (guest, color, alpha) =>
-    createColor(guest, componentsOf(guest, color).with(-1, alpha)),
+  CGColorCreateCopyWithAlpha: hostFunction(
+    [id, double],
+    id,
+    (guest, color, alpha) => color && createColor(guest, componentsOf(guest, color).with(-1, alpha)),
   ),
   CGColorEqualToColor: hostFunction([id, id], bool, sameColor),
   CGColorGetAlpha: hostFunction([id], double, (guest, color) => componentsOf(guest, color).at(-1) ?? 0),
