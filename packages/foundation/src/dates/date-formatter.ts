@@ -1,10 +1,8 @@
-import { version } from "@premain/phase";
 import {
   type Address,
   bool,
   type Guest,
   type GuestTask,
-  guestProcess,
   type HostFunction,
   id,
   type Methods,
@@ -16,6 +14,7 @@ import {
 import { makeStrings } from "../strings/string-lists.ts";
 import { makeString, optionalText } from "../strings/string-storage.ts";
 import { nsString, optionalString, textMethod } from "../strings/text-methods.ts";
+import { isSinceIos17 } from "../support/device.ts";
 import { send, tell } from "../support/messages.ts";
 import { abstractMethods, classNamed, isKind } from "../support/objects.ts";
 import { aliases, type Part } from "../support/part.ts";
@@ -44,8 +43,7 @@ const TIME_STYLES = ["", "h:mm a", "h:mm:ss a", "h:mm:ss a z", "h:mm:ss a zzzz"]
 
 /** Since iOS 17 and macOS 14 the space before AM is a narrow one. */
 function withSystemSpacing(guest: Guest, pattern: string): string {
-  const { platform, os } = guestProcess(guest);
-  return os >= version(platform === "macOS" ? 14 : 17) ? pattern.replace(" a", "\u202fa") : pattern;
+  return isSinceIos17(guest) ? pattern.replace(" a", "\u202fa") : pattern;
 }
 
 function stylePattern(guest: Guest, dateStyle: number, timeStyle: number): string {

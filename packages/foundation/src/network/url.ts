@@ -1,11 +1,9 @@
-import { version } from "@premain/phase";
 import {
   type Address,
   bool,
   fileSystem,
   type Guest,
   type GuestTask,
-  guestProcess,
   type HostFunction,
   hostFunction,
   id,
@@ -33,6 +31,7 @@ import { textsOf } from "../strings/string-lists.ts";
 import { cStringOf, makeString, newString, textOf } from "../strings/string-storage.ts";
 import { equalityBy, nsString, optionalString, textFunction, textMethod } from "../strings/text-methods.ts";
 import { cString } from "../support/buffers.ts";
+import { isSinceIos17 } from "../support/device.ts";
 import { required } from "../support/failure.ts";
 import { ask, bridged, bridgedCopy } from "../support/messages.ts";
 import {
@@ -102,9 +101,8 @@ export function makeFileUrl(guest: Guest, path: string | undefined, isDirectory?
 
 /** Since iOS 17 and macOS 14, characters that are not allowed are escaped. Before, they gave nil. */
 export function validUrlText(guest: Guest, text: string): string | undefined {
-  const { platform, os } = guestProcess(guest);
   const escaped = escapeInvalid(text);
-  return escaped === text || os >= version(platform === "macOS" ? 14 : 17) ? escaped : undefined;
+  return escaped === text || isSinceIos17(guest) ? escaped : undefined;
 }
 
 function decodedPath({ path }: Uri): string {

@@ -1,7 +1,14 @@
-import type { Guest, GuestTask } from "@premain/phase/guest";
+import { version } from "@premain/phase";
+import { type Guest, type GuestTask, guestProcess } from "@premain/phase/guest";
 
 /** The settings of the one device that is modelled. */
 export const DEVICE = { locale: "en_US", language: "en-US", timeZone: "GMT" } as const;
+
+/** Whether the system is at least iOS 17, or the macOS of the same year. */
+export function isSinceIos17(guest: Guest): boolean {
+  const { platform, os } = guestProcess(guest);
+  return os >= version(platform === "macOS" ? 14 : 17);
+}
 
 /** Seconds from 1970 to 2001, where Foundation's dates start. */
 export const REFERENCE_DATE = 978_307_200;
