@@ -1,7 +1,7 @@
-import { RECORD_CAPACITY, RECORD_SIZE } from "../call-records.ts";
 import { HOST_CALL, JUMP_TABLE_BITS, REGISTERS, STATE, StopCode, TABLES, WINDOW_BASE } from "../layout.ts";
 import {
   ENTER,
+  FLUSH,
   HELPERS,
   LEAVE,
   MAXIMUM_DEPTH,
@@ -12,9 +12,8 @@ import {
   RESUME,
   STEP,
 } from "../linkage.ts";
-
+import { writeRecord } from "../record-writer.ts";
 import { EXACT_IMPORT } from "../semantics/float-exact.ts";
-import { instructionCount } from "../semantics/system.ts";
 import type { Code } from "../wasm/code.ts";
 import { after, at, load } from "../wasm/memory.ts";
 import type { ModuleBuilder } from "../wasm/module.ts";
@@ -98,15 +97,9 @@ function writeNoteJump(code: Code): void {
   code.return();
 }
 
-function writeRecord(code: Code): void {
-  const record = code.pin(state(STATE.nextRecord));
-  code.store(at(0, record), instructionCount());
-  for (const [index, word] of [...code.parameters, state(REGISTERS.sp)].entries())
-    code.store(at(8 + 4 * index, record), word);
-  code.store(at(STATE.nextRecord), record.add(RECORD_SIZE));
-  code.when(record.eq(TABLES.callRecords + RECORD_SIZE * (RECORD_CAPACITY - 1)), () =>
-    code.push(call(FLUSH_CALLS)),
-  );
+function writeRecordFunction(code: Code): void {
+  const [kind, source, target] = code.parameters;
+  writeRecord(code, kind, source, target);
   code.return();
 }
 
@@ -121,7 +114,8 @@ export function defineControl(module: ModuleBuilder): void {
   module.define(CALL_HOST, writeCallHost);
   module.define(ENTER_HOST, writeEnterHost);
   module.define(NOTE_JUMP, writeNoteJump);
-  module.define(RECORD, writeRecord);
+  module.define(RECORD, writeRecordFunction);
+  module.define(FLUSH, (code) => code.tailCall(FLUSH_CALLS));
   module.table("regions", [STEP, ENTER_HOST]);
   for (const callee of [RUN, ...HELPERS]) module.export(callee);
 }

@@ -1,6 +1,7 @@
 import { CallKind } from "../call-records.ts";
 import { STATE, TABLES, WINDOW_BASE } from "../layout.ts";
-import { cold, ENTER, NOTE_JUMP, RECORD, RESUME, STEP } from "../linkage.ts";
+import { cold, ENTER, NOTE_JUMP, RESUME, STEP } from "../linkage.ts";
+import { writeRecord } from "../record-writer.ts";
 import type { Code, Label } from "../wasm/code.ts";
 import { at, load } from "../wasm/memory.ts";
 import { type Callee, call, i32, i64, type Value } from "../wasm/value.ts";
@@ -220,7 +221,7 @@ export class RegionWriter {
     const direct = node.directTarget;
     const target = direct === undefined ? this.#machine.target.to("i32") : i32(direct);
     this.#storeFuel();
-    this.#code.push(call(RECORD, i32(CallKind[last.branchKind]), i32(node.end - 4), target));
+    writeRecord(this.#code, i32(CallKind[last.branchKind]), i32(node.end - 4), target);
   }
 
   #storeFuel(): void {

@@ -50,6 +50,25 @@ class Frame {
     this.caller = node;
     this.below = below;
   }
+
+  /** The frame of a call that this one makes. */
+  push(routine: Routine | undefined, node: TreeNode, sp: number, returnsTo: number): Frame {
+    this.above ??= new Frame(node, this);
+    const frame = this.above;
+    frame.routine = routine;
+    frame.node = node;
+    frame.caller = this.node;
+    frame.sp = sp;
+    frame.returnsTo = returnsTo;
+    return frame;
+  }
+
+  /** The frame that is left without the calls that were made at or below a stack address. */
+  unwindTo(sp: number): Frame {
+    let frame: Frame = this;
+    while (frame.routine && frame.sp <= sp && frame.below) frame = frame.below;
+    return frame;
+  }
 }
 
 function spanRoutine(name: string, image?: string): Routine {
@@ -82,30 +101,36 @@ export class CallTracker implements BranchSink {
     return node.routine.kind === "span" ? undefined : node.routine;
   }
 
+  /** Runs for every call and return, so it keeps its state in local variables. */
   branches(batch: Branches): void {
     const { jump, return: returning } = BranchKind;
-    for (let index = 0; index < batch.length; index++) {
+    const routines = this.#routines;
+    let top = this.#top;
+    let charged = this.#charged;
+    for (let index = 0, { length } = batch; index < length; index++) {
+      const instructions = batch.instructions(index);
+      top.node.ownInstructions += instructions - charged;
+      charged = instructions;
       const kind = batch.kind(index);
       const target = batch.target(index);
       if (kind === returning) {
-        this.#charge(batch.instructions(index));
-        const top = this.#top;
-        if (top.returnsTo === target && top.below) this.#top = top.below;
-        else this.#unwindTo(batch.sp(index));
+        top = top.returnsTo === target && top.below ? top.below : top.unwindTo(batch.sp(index));
         continue;
       }
-      const callee = this.#routines.at(target);
-      const running = this.#top.routine;
-      if (kind === jump && callee === running) continue;
-      this.#charge(batch.instructions(index));
+      const callee = routines.at(target);
+      if (kind === jump) {
+        if (callee !== top.routine) this.#tailCall(top, callee, target);
+        continue;
+      }
       const sp = batch.sp(index);
-      if (kind === jump) this.#tailCall(callee, target);
-      else if (running?.kind !== "system" || sp < this.#top.sp)
-        this.#call(callee, sp, batch.source(index) + 4);
+      if (sp < top.sp || top.routine?.kind !== "system")
+        top = top.push(callee, this.#enter(top.node, callee, true), sp, batch.source(index) + 4);
       // The system goes on with no frame of its own: into a method, or at an exception's landing pad.
-      else if (target === callee.start || callee.kind === "stub") this.#tailCall(callee, target);
-      else this.#unwindTo(sp);
+      else if (target === callee.start || callee.kind === "stub") this.#tailCall(top, callee, target);
+      else top = top.unwindTo(sp);
     }
+    this.#top = top;
+    this.#charged = charged;
   }
 
   switched(thread: number): void {
@@ -121,14 +146,14 @@ export class CallTracker implements BranchSink {
     const { node } = this.#top;
     const span = new TreeNode(spanRoutine(name, image), node.depth < MAX_DEPTH ? node : node.parent);
     span.count = 1;
-    this.#push(undefined, span, Number.POSITIVE_INFINITY, -1);
+    this.#top = this.#top.push(undefined, span, Number.POSITIVE_INFINITY, -1);
     return span;
   }
 
   end(): void {
     this.settle();
-    this.#unwindTo(Number.POSITIVE_INFINITY);
-    this.#top = this.#top.below ?? this.#top;
+    const span = this.#top.unwindTo(Number.POSITIVE_INFINITY);
+    this.#top = span.below ?? span;
   }
 
   /** What this thread runs from now on is left out of the trees that are open. */
@@ -142,10 +167,7 @@ export class CallTracker implements BranchSink {
 
   /** Charges the instructions since the last branch. */
   settle(): void {
-    this.#charge(this.#instructionsNow());
-  }
-
-  #charge(instructions: number): void {
+    const instructions = this.#instructionsNow();
     this.#top.node.ownInstructions += instructions - this.#charged;
     this.#charged = instructions;
   }
@@ -156,26 +178,8 @@ export class CallTracker implements BranchSink {
     return new Frame(root);
   }
 
-  #call(callee: Routine, sp: number, returnsTo: number): void {
-    const caller = this.#top.node;
-    this.#push(callee, this.#enter(caller, callee, true), sp, returnsTo);
-    this.#top.caller = caller;
-  }
-
-  #push(routine: Routine | undefined, node: TreeNode, sp: number, returnsTo: number): void {
-    const below = this.#top;
-    below.above ??= new Frame(node, below);
-    const frame = below.above;
-    frame.routine = routine;
-    frame.node = node;
-    frame.sp = sp;
-    frame.returnsTo = returnsTo;
-    this.#top = frame;
-  }
-
   /** The callee shows under the target's function that jumped to it, as it does in the source. */
-  #tailCall(callee: Routine, target: number): void {
-    const frame = this.#top;
+  #tailCall(frame: Frame, callee: Routine, target: number): void {
     const { routine } = frame;
     if (!routine) return;
     const isOwn = routine.kind === "own" || routine.kind === "guessed";
@@ -187,16 +191,11 @@ export class CallTracker implements BranchSink {
     frame.node = this.#enter(frame.caller, callee, target === callee.start);
   }
 
-  /** Drops the calls that were made at or below a stack address. */
-  #unwindTo(sp: number): void {
-    while (this.#top.routine && this.#top.sp <= sp && this.#top.below) this.#top = this.#top.below;
-  }
-
   /** A jump back from a function's cold part is not a call of it. */
   #enter(caller: TreeNode, callee: Routine, isCall: boolean): TreeNode {
-    if (callee.kind === "stub") return caller;
     let node = caller.lastCallee;
     if (node?.routine !== callee) {
+      if (callee.kind === "stub") return caller;
       node = caller.callees?.get(callee) ?? this.#firstCall(caller, callee);
       if (!node) return caller;
       caller.lastCallee = node;
