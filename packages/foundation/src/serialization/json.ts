@@ -163,6 +163,7 @@ function jsonMethods(): Methods {
       [id, sizeT, ptr],
       id,
       function* (guest, _cls, object, options) {
+        requireOptions(options, 15, "+[NSJSONSerialization dataWithJSONObject:options:error:]");
         required(object, "value parameter is nil");
         if (!(options & FRAGMENTS) && !isContainer(guest, object))
           fail(INVALID_ARGUMENT, "Invalid top-level type in JSON write");

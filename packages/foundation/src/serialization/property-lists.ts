@@ -10,6 +10,7 @@ import {
   method,
   ptr,
   sizeT,
+  unmodelled,
 } from "@premain/phase/guest";
 import { reportError } from "../runtime/error.ts";
 import { storeOut } from "../support/buffers.ts";
@@ -56,7 +57,7 @@ function* readPlist(
 }
 
 function* writePlistData(guest: Guest, object: Address, format: number, out: Address): GuestTask<Address> {
-  const value = format === Format.openStep ? undefined : yield* toPlist(guest, object);
+  const value = format === Format.xml || format === Format.binary ? yield* toPlist(guest, object) : undefined;
   return (
     makeData(guest, yield* encodePlist(guest, value, format === Format.xml ? "xml" : "binary")) ||
     (yield* reportError(guest, out, INVALID_FOR_FORMAT, {
@@ -104,7 +105,9 @@ function serializationMethods(): Methods {
       (guest, _cls, object, format, out) =>
         describingError(guest, out, writePlistData(guest, object, format, out)),
     ),
-    "+propertyList:isValidForFormat:": method([id, sizeT], bool, function* (guest, _cls, object) {
+    "+propertyList:isValidForFormat:": method([id, sizeT], bool, function* (guest, _cls, object, format) {
+      if (format !== Format.xml && format !== Format.binary)
+        unmodelled(`checking a property list for the format ${format}`);
       return (yield* toPlist(guest, object)) !== undefined;
     }),
   };

@@ -207,7 +207,10 @@ function codingMethods(name: string, { encode, decode }: Coding): Methods {
   return {
     "+supportsSecureCoding": constant(bool, true),
     "-encodeWithCoder:": method([id], none, (guest, self, coder) =>
-      encode(guest, self, fieldsOf(guest, coder)),
+      // A set's coding would lose the counts.
+      isKind(guest, self, "NSCountedSet")
+        ? unmodelled("archiving an NSCountedSet")
+        : encode(guest, self, fieldsOf(guest, coder)),
     ),
     "-initWithCoder:": method([id], id, (guest, self, coder) => decode(guest, self, fieldsOf(guest, coder))),
     // A class cluster's private classes are archived under the public name.
@@ -222,11 +225,9 @@ function codingMethods(name: string, { encode, decode }: Coding): Methods {
 }
 
 export const valueCodingPart: Part = {
-  classes: [
-    ...Object.entries(CODINGS).map(([name, coding]) => ({
-      name,
-      category: "NSCoding",
-      methods: () => codingMethods(name, coding),
-    })),
-  ],
+  classes: Object.entries(CODINGS).map(([name, coding]) => ({
+    name,
+    category: "NSCoding",
+    methods: () => codingMethods(name, coding),
+  })),
 };

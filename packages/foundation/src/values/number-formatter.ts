@@ -25,6 +25,8 @@ import { makeNumber, numericOf } from "./number.ts";
 
 /** A count of digits that has not been set, and so follows the style. */
 const UNSET = -1;
+/** The most integer or significant digits that Node's formatter takes. */
+const MAX_DIGITS = 21;
 const Style = { none: 0, decimal: 1, currency: 2, percent: 3 } as const;
 /** By `NSNumberFormatterRoundingMode`. */
 const ROUNDINGS = ["ceil", "floor", "trunc", "expand", "halfEven", "halfTrunc", "halfExpand"];
@@ -89,13 +91,26 @@ function* formatNumber(guest: Guest, self: Address, number: Address): GuestTask<
   if (!isKind(guest, number, "NSNumber")) return undefined;
   const [settings, symbols] = [formatter(guest, self), yield* symbolsOf(guest, self)];
   const { minimumSignificantDigits, maximumSignificantDigits } = settings;
+  const { usesSignificantDigits, minimumIntegerDigits, roundingMode } = settings;
+  if (minimumIntegerDigits > MAX_DIGITS)
+    unmodelled(`a number format with ${minimumIntegerDigits} integer digits`);
+  if (
+    usesSignificantDigits &&
+    (minimumSignificantDigits < 1 ||
+      minimumSignificantDigits > maximumSignificantDigits ||
+      maximumSignificantDigits > MAX_DIGITS)
+  )
+    unmodelled(
+      `a number format with ${minimumSignificantDigits} to ${maximumSignificantDigits} significant digits`,
+    );
   const options = {
     style: (["decimal", "decimal", "currency", "percent"] as const)[settings.numberStyle],
     currency: (yield* optionalText(guest, settings.currencyCode)) ?? "USD",
     useGrouping: usesGrouping(guest, self),
-    minimumIntegerDigits: Math.max(1, settings.minimumIntegerDigits),
-    roundingMode: ROUNDINGS[settings.roundingMode] as "halfEven",
-    ...(settings.usesSignificantDigits
+    minimumIntegerDigits: Math.max(1, minimumIntegerDigits),
+    roundingMode: (ROUNDINGS[roundingMode] ??
+      unmodelled(`the NSNumberFormatterRoundingMode ${roundingMode}`)) as "halfEven",
+    ...(usesSignificantDigits
       ? { minimumSignificantDigits, maximumSignificantDigits }
       : fractionDigits(guest, self)),
   };
