@@ -63,6 +63,24 @@ test("an animation changes values at once and finishes on virtual time", async (
   ]);
 });
 
+test("an animation context repeats, reverses, and lets go of a delegate that is replaced", async () => {
+  expect(linesOf(await launch(CODE, "Repeating", RUN_ON))).toEqual([
+    "first delegate freed 1",
+    "pulse at 0.6",
+  ]);
+});
+
+test("colours, images, rectangles and guides read back as they were made", async () => {
+  expect(linesOf(await launch(CODE, "ReadBack"))).toEqual([
+    // Display P3's red in extended sRGB.
+    "P3 red 1.093 -0.227 -0.150",
+    "mode 2",
+    "orientation 1",
+    "contains 1 0",
+    "owner (null)",
+  ]);
+});
+
 test("an appearance proxy applies on entering a window, the most specific last, and spares what was set", async () => {
   expect(linesOf(await launch(CODE, "Appearance"))).toEqual(["before 17, proxy 20", "after 20 30 10"]);
 });

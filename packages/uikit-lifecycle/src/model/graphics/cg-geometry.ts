@@ -55,6 +55,16 @@ function insetBy(box: Rect, dx: number, dy: number): Rect {
     : rect(origin.x + dx, origin.y + dy, width, height);
 }
 
+function containsRect(outer: Rect, inner: Rect): boolean {
+  return (
+    isNull(inner) ||
+    (minX(outer) <= minX(inner) &&
+      minY(outer) <= minY(inner) &&
+      maxX(inner) <= maxX(outer) &&
+      maxY(inner) <= maxY(outer))
+  );
+}
+
 /** The slice and the remainder. `edge` is a `CGRectEdge`: minimum x, minimum y, maximum x, maximum y. */
 function divide(box: Rect, amount: number, edge: number): Rect[] {
   if (isNull(box)) return [NULL_RECT, NULL_RECT];
@@ -89,7 +99,7 @@ export const cgGeometryH: Exports = {
   CGRectIsNull: pure([cgRect], bool, isNull),
   CGRectIsInfinite: pure([cgRect], bool, (box) => sameRect(box, INFINITE_RECT)),
   CGRectContainsPoint: pure([cgRect, cgPoint], bool, containsPoint),
-  CGRectContainsRect: pure([cgRect, cgRect], bool, (outer, inner) => sameRect(union(outer, inner), outer)),
+  CGRectContainsRect: pure([cgRect, cgRect], bool, containsRect),
   CGRectIntersectsRect: pure([cgRect, cgRect], bool, intersects),
 
   CGRectStandardize: pure([cgRect], cgRect, standardize),

@@ -98,7 +98,10 @@ export const viewLayoutMethods = (): Methods => ({
   "-removeConstraints:": forEachIn(remove),
   "-layoutGuides": layoutGuides.getter,
   "-addLayoutGuide:": method([id], none, addGuide),
-  "-removeLayoutGuide:": method([id], none, layoutGuides.remove),
+  "-removeLayoutGuide:": method([id], none, (guest, self, removed) => {
+    layoutGuides.remove(guest, self, removed);
+    if (guide.owningView(guest, removed) === self) guide.owningView.set(guest, removed, 0);
+  }),
   "-intrinsicContentSize": constant(cgSize, { width: NO_INTRINSIC_METRIC, height: NO_INTRINSIC_METRIC }),
   "-invalidateIntrinsicContentSize": noEffect(),
   "-alignmentRectInsets": constant(edgeInsets, ZERO_INSETS),

@@ -113,6 +113,24 @@ function fromHsb(hue: number, saturation: number, brightness: number, alpha: num
   return [channel(5), channel(3), channel(1), alpha];
 }
 
+/** From linear Display P3 to linear sRGB. */
+const P3_TO_SRGB = [
+  [1.22494018, -0.22494018, 0],
+  [-0.04205695, 1.04205695, 0],
+  [-0.01963755, -0.07863605, 1.0982736],
+];
+
+/** Gives extended sRGB. Both spaces have sRGB's transfer curve, which is mirrored below zero. */
+function fromDisplayP3(red: number, green: number, blue: number, alpha: number): Components {
+  const decode = (level: number): number =>
+    level < 0 ? -decode(-level) : level <= 0.04045 ? level / 12.92 : ((level + 0.055) / 1.055) ** 2.4;
+  const encode = (light: number): number =>
+    light < 0 ? -encode(-light) : light <= 0.0031308 ? light * 12.92 : 1.055 * light ** (1 / 2.4) - 0.055;
+  const linear = [red, green, blue].map(decode);
+  const mix = (row: number[]): number => row.reduce((sum, weight, index) => sum + weight * linear[index], 0);
+  return [...P3_TO_SRGB.map(mix).map(encode), alpha];
+}
+
 function asHsb(components: Components): Components {
   const [red, green, blue, alpha] = asRgb(components);
   const brightness = Math.max(red, green, blue);
@@ -197,7 +215,9 @@ export const uiColor: ClassModel = modelClass("UIColor", "NSObject", {
     ),
     ...makers("White:alpha:", [double, double], (_guest, ...components) => components),
     ...makers("Red:green:blue:alpha:", four, (_guest, ...components) => components),
-    ...makers("DisplayP3Red:green:blue:alpha:", four, (_guest, ...components) => components),
+    ...makers("DisplayP3Red:green:blue:alpha:", four, (_guest, ...components) =>
+      fromDisplayP3(...components),
+    ),
     ...makers("Hue:saturation:brightness:alpha:", four, (_guest, ...components) => fromHsb(...components)),
     ...makers("CGColor:", [id], componentsOf),
     // A pattern has no components, and reads as opaque black.

@@ -49,6 +49,8 @@ import {
 } from "./named-assets.ts";
 
 const SYMBOL_SIZE = { width: 20, height: 20 };
+/** The bit that the left and right values of `UIImageOrientation` have. */
+const QUARTER_TURN = 2;
 
 /** An image has a size and no pixels. */
 export const image: Properties<{
@@ -100,9 +102,13 @@ function* fromFile(guest: Guest, path: Address): GuestTask<Address> {
   );
 }
 
-function fromCgImage(guest: Guest, source: Address, scale = 1): Address {
+function fromCgImage(guest: Guest, source: Address, scale = 1, orientation = 0): Address {
   const { width, height } = pixelSizeOf(guest, source);
-  return newImage(guest, { width: width / (scale || 1), height: height / (scale || 1) }, scale || 1);
+  const created = newImage(guest, { width: width / (scale || 1), height: height / (scale || 1) }, scale || 1);
+  image.imageOrientation.set(guest, created, orientation);
+  if (orientation & QUARTER_TURN)
+    assume(guest, "An image that is turned on its side is taken to keep its width and height.");
+  return created;
 }
 
 /** `+imageWith…` and `-initWith…`. */
@@ -160,8 +166,8 @@ const uiImage = modelClass("UIImage", "NSObject", {
     ...makers("Data:", [id], fromData),
     ...makers("Data:scale:", [id, double], fromData),
     ...makers("CGImage:", [id], (guest, source) => immediately(() => fromCgImage(guest, source))),
-    ...makers("CGImage:scale:orientation:", [id, double, long], (guest, source, scale) =>
-      immediately(() => fromCgImage(guest, source, scale)),
+    ...makers("CGImage:scale:orientation:", [id, double, long], (guest, ...given) =>
+      immediately(() => fromCgImage(guest, ...given)),
     ),
     "+animatedImageWithImages:duration:": method([id, double], id, function* (guest, _cls, frames) {
       const [first] = yield* foundation(guest).itemsOf(frames);
@@ -179,7 +185,11 @@ const uiImage = modelClass("UIImage", "NSObject", {
       "-imageWithTintColor: -imageWithConfiguration: -imageByApplyingSymbolConfiguration:",
       method([id], id, variantOf),
     ),
-    "-imageWithTintColor:renderingMode:": method([id, long], id, variantOf),
+    "-imageWithTintColor:renderingMode:": method([id, long], id, (guest, self, _color, mode) => {
+      const variant = variantOf(guest, self);
+      image.renderingMode.set(guest, variant, mode);
+      return variant;
+    }),
     "-imageFlippedForRightToLeftLayoutDirection": method([], id, variantOf),
     "-drawAtPoint:": noEffect(cgPoint),
     "-drawAtPoint:blendMode:alpha:": noEffect(cgPoint, int, double),

@@ -33,6 +33,8 @@ interface AnimationContext {
   readonly context: Address;
   duration: number;
   delay: number;
+  repeatCount: number;
+  autoreverses: boolean;
   delegate: Address;
   didStop: Address;
 }
@@ -60,8 +62,8 @@ function commitAnimations(guest: Guest): void {
   const ended = state(guest).open.pop();
   if (ended === undefined) return;
   const objc = objcRuntime(guest);
-  const { name, context, duration, delay, delegate, didStop } = ended;
-  afterAnimation(guest, duration + delay, function* () {
+  const { name, context, duration, delay, repeatCount, autoreverses, delegate, didStop } = ended;
+  afterAnimation(guest, delay + duration * (autoreverses ? 2 : 1) * (repeatCount || 1), function* () {
     if (didStop !== 0)
       yield* tell(guest, delegate, objc.selectorName(didStop), name, foundation(guest).number(true), context);
     yield* objc.release(name);
@@ -69,13 +71,13 @@ function commitAnimations(guest: Guest): void {
   });
 }
 
-function setsOnOpenContext(
-  key: "duration" | "delay" | "didStop" | "delegate",
-  type: CType<number>,
+function setsOnOpenContext<Key extends "duration" | "delay" | "repeatCount" | "autoreverses" | "didStop">(
+  key: Key,
+  type: CType<AnimationContext[Key]>,
 ): HostFunction {
   return method([type], none, (guest, _cls, given) => {
     const open = state(guest).open.at(-1);
-    if (open) open[key] = type === id ? objcRuntime(guest).retain(given) : given;
+    if (open) open[key] = given;
   });
 }
 
@@ -142,6 +144,8 @@ export const animationMethods = (): Methods => ({
       context,
       duration: 0.2,
       delay: 0,
+      repeatCount: 0,
+      autoreverses: false,
       delegate: 0,
       didStop: 0,
     });
@@ -149,10 +153,17 @@ export const animationMethods = (): Methods => ({
   "+commitAnimations": method([], none, commitAnimations),
   "+setAnimationDuration:": setsOnOpenContext("duration", double),
   "+setAnimationDelay:": setsOnOpenContext("delay", double),
-  "+setAnimationDelegate:": setsOnOpenContext("delegate", id),
+  "+setAnimationDelegate:": method([id], none, function* (guest, _cls, delegate) {
+    const open = state(guest).open.at(-1);
+    if (open === undefined) return;
+    const previous = open.delegate;
+    open.delegate = objcRuntime(guest).retain(delegate);
+    yield* objcRuntime(guest).release(previous);
+  }),
   "+setAnimationDidStopSelector:": setsOnOpenContext("didStop", sel),
   "+setAnimationCurve:": noEffect(long),
-  "+setAnimationRepeatCount:": noEffect(float),
-  ...each("+setAnimationBeginsFromCurrentState: +setAnimationRepeatAutoreverses:", noEffect(bool)),
+  "+setAnimationRepeatCount:": setsOnOpenContext("repeatCount", float),
+  "+setAnimationRepeatAutoreverses:": setsOnOpenContext("autoreverses", bool),
+  "+setAnimationBeginsFromCurrentState:": noEffect(bool),
   "+setAnimationTransition:forView:cache:": noEffect(long, id, bool),
 });

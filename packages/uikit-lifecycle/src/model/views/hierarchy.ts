@@ -54,9 +54,7 @@ function layerIndex(
   const above =
     index === undefined ? undefined : subviews(guest, parent).filter((sibling) => sibling !== self)[index];
   if (above === undefined) return undefined;
-  return sublayers(guest, layerOf(guest, parent))
-    .filter((other) => other !== layerOf(guest, self))
-    .indexOf(layerOf(guest, above));
+  return sublayers.indexBeside(guest, layerOf(guest, parent), layerOf(guest, self), layerOf(guest, above), 0);
 }
 
 function* link(guest: Guest, parent: Address, self: Address, index?: number): GuestTask {
