@@ -65,19 +65,22 @@ function* tellSource(
   if (callback) yield* guest.call(callback, [uint64, id, id], none, info, loop, constantString(guest, mode));
 }
 
+function contains(guest: Guest, loop: Address, object: Address, mode: string): boolean {
+  return loopOf(guest, loop).contains(itemOf(guest, object), mode);
+}
+
 function itemFunctions(kind: string): Exports {
   return {
-    [`CFRunLoopAdd${kind}`]: textFunction([id, id, nsString], none, (guest, loop, object, mode) => {
+    [`CFRunLoopAdd${kind}`]: textFunction([id, id, nsString], none, function* (guest, loop, object, mode) {
+      const wasThere = contains(guest, loop, object, mode);
       loopOf(guest, loop).add(itemOf(guest, object), [mode]);
-      return tellSource(guest, object, "schedule", loop, mode);
+      if (!wasThere && itemOf(guest, object).valid) yield* tellSource(guest, object, "schedule", loop, mode);
     }),
     [`CFRunLoopRemove${kind}`]: textFunction([id, id, nsString], none, function* (guest, loop, object, mode) {
-      yield* tellSource(guest, object, "cancel", loop, mode);
+      if (contains(guest, loop, object, mode)) yield* tellSource(guest, object, "cancel", loop, mode);
       yield* loopOf(guest, loop).remove(itemOf(guest, object), mode);
     }),
-    [`CFRunLoopContains${kind}`]: textFunction([id, id, nsString], bool, (guest, loop, object, mode) =>
-      loopOf(guest, loop).contains(itemOf(guest, object), mode),
-    ),
+    [`CFRunLoopContains${kind}`]: textFunction([id, id, nsString], bool, contains),
     [`CFRunLoop${kind}Invalidate`]: bridged("invalidate", [], none),
     [`CFRunLoop${kind}IsValid`]: bridged("isValid", [], bool),
     [`CFRunLoop${kind}GetOrder`]: hostFunction([id], long, (guest, object) => itemOf(guest, object).order),

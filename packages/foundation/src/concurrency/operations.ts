@@ -32,7 +32,7 @@ import { raising } from "../support/guard.ts";
 import { ask, callBlock, filterEach, send, tell } from "../support/messages.ts";
 import { autorelease, classNamed, construct, release, retain, singleton } from "../support/objects.ts";
 import { aliases, capitalize, constant, type Part, tableOf } from "../support/part.ts";
-import { copied, properties, scalar } from "../support/record.ts";
+import { copied, properties, scalar, strong } from "../support/record.ts";
 import { invocationOperationMethods } from "./invocation-operation.ts";
 
 const settings = properties({
@@ -70,7 +70,7 @@ const operationState = instanceState<OperationState>(
 const queueSettings = properties({
   name: copied,
   qualityOfService: scalar(long, -1),
-  underlyingQueue: scalar(id, 0),
+  underlyingQueue: strong,
 });
 const queueState = instanceState(() => ({
   operations: new Set<Address>(),
@@ -181,7 +181,9 @@ function operationMethods(): Methods {
       }
       yield* change(guest, self, "finished", true);
     }),
-    "-cancel": method([], none, (guest, self) => change(guest, self, "cancelled", true)),
+    "-cancel": method([], none, function* (guest, self) {
+      if (!operationState(guest, self).finished) yield* change(guest, self, "cancelled", true);
+    }),
     // An asynchronous subclass says that it is ready or finished only through change messages.
     "-didChangeValueForKey:": textMethod([nsString], none, function* (guest, self, key) {
       yield* didChange(guest, self, key);
@@ -227,7 +229,7 @@ function blockOperationMethods(): Methods {
 function* addOperation(guest: Guest, queue: Address, operation: Address): GuestTask {
   if (operation === 0) return;
   const state = operationState(guest, operation);
-  if (state.queue !== 0)
+  if (state.queue !== 0 || state.completed)
     fail(
       INVALID_ARGUMENT,
       state.completed

@@ -38,7 +38,8 @@ export class PredicateParser {
   }
 
   #refuse(): never {
-    if (/[-+*/[]|\w\(/.test(this.#format)) unmodelled(`the predicate format "${this.#format}"`);
+    if (/[-+*/[]|\w\(|\b0[box]|\de\d|\B\.\d/.test(this.#format))
+      unmodelled(`the predicate format "${this.#format}"`);
     return failVerbatim(INVALID_ARGUMENT, `Unable to parse the format string "${this.#format}"`);
   }
 

@@ -73,8 +73,8 @@ export const cfBasePart: Part = {
     })),
     CFAllocatorGetDefault: hostFunction([], id, mallocAllocator),
     CFGetAllocator: hostFunction([id], id, mallocAllocator),
-    CFAllocatorAllocate: hostFunction([id, long], ptr, (guest, _allocator, size) =>
-      guest.heap.tryAllocate(size),
+    CFAllocatorAllocate: hostFunction([id, long], ptr, (guest, allocator, size) =>
+      allocator === nullAllocator(guest) ? 0 : guest.heap.tryAllocate(size),
     ),
     CFAllocatorDeallocate: hostFunction([id, ptr], none, (guest, allocator, address) =>
       guest.heap.free(frees(guest, allocator) ? address : 0),

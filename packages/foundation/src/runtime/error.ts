@@ -85,9 +85,13 @@ function* failureReason(guest: Guest, self: Address): GuestTask<string | undefin
 
 function* localizedDescription(guest: Guest, self: Address): GuestTask<string> {
   const given = yield* optionalText(guest, yield* infoValue(guest, self, KEYS.NSLocalizedDescriptionKey));
+  if (given !== undefined) return given;
+  const failure = yield* optionalText(guest, yield* infoValue(guest, self, KEYS.NSLocalizedFailureErrorKey));
+  const reason = yield* failureReason(guest, self);
+  if (failure !== undefined) return reason === undefined ? failure : `${failure} ${reason}`;
   const domain = yield* textFrom(guest, self, "domain");
   const fallback = `(${domain === COCOA_DOMAIN ? "Cocoa" : domain} error ${error(guest, self).code}.)`;
-  return given ?? `The operation couldn’t be completed. ${(yield* failureReason(guest, self)) ?? fallback}`;
+  return `The operation couldn’t be completed. ${reason ?? fallback}`;
 }
 
 function* describeError(guest: Guest, self: Address): GuestTask<string> {

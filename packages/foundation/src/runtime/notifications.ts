@@ -19,7 +19,7 @@ import { describe } from "../strings/format.ts";
 import { constantString, textFrom } from "../strings/string-storage.ts";
 import { nsString, optionalString, textFunction, textMethod } from "../strings/text-methods.ts";
 import { required } from "../support/failure.ts";
-import { bridged, callBlock, forwardsTo, mapEach, send, tell } from "../support/messages.ts";
+import { callBlock, forwardsTo, mapEach, send, tell } from "../support/messages.ts";
 import {
   classNamed,
   copyByRetaining,
@@ -197,6 +197,11 @@ function notificationMethods(): Methods {
 const darwinCenter = singleton("NSNotificationCenter");
 const coreObservers = guestState(() => new Map<string, Address>());
 
+/** A Darwin notification is only a name: its center ignores objects and user info. */
+function carried(guest: Guest, center: Address, object: Address): Address {
+  return center === darwinCenter(guest) ? 0 : object;
+}
+
 /** A C observer is any pointer, so an object stands for it in the center. */
 function standIn(guest: Guest, observer: bigint): Address {
   const object = coreObservers(guest).get(String(observer)) ?? newInstance(guest, "__NSObserver");
@@ -223,33 +228,47 @@ export const notificationsPart: Part = {
       [id, uint64, ptr, optionalString, id],
       none,
       (guest, center, observer, callback, name, sender) =>
-        register(guest, center, standIn(guest, observer), name, sender, (_target, posted) => {
-          const { name: postedName, object, userInfo } = notification(guest, posted);
-          return guest.call(
-            callback,
-            [id, uint64, id, id, id],
-            none,
-            center,
-            observer,
-            postedName,
-            object,
-            userInfo,
-          );
-        }),
+        register(
+          guest,
+          center,
+          standIn(guest, observer),
+          name,
+          carried(guest, center, sender),
+          (_target, posted) => {
+            const { name: postedName, object, userInfo } = notification(guest, posted);
+            return guest.call(
+              callback,
+              [id, uint64, id, id, id],
+              none,
+              center,
+              observer,
+              postedName,
+              object,
+              userInfo,
+            );
+          },
+        ),
     ),
     CFNotificationCenterRemoveObserver: textFunction(
       [id, uint64, optionalString, id],
       none,
       (guest, center, observer, name, sender) =>
-        unregister(guest, center, standIn(guest, observer), name, sender),
+        unregister(guest, center, standIn(guest, observer), name, carried(guest, center, sender)),
     ),
     CFNotificationCenterRemoveEveryObserver: hostFunction([id, uint64], none, (guest, center, observer) =>
       unregister(guest, center, standIn(guest, observer)),
     ),
-    CFNotificationCenterPostNotification: bridged(
-      "postNotificationName:object:userInfo:",
-      [id, id, id],
+    CFNotificationCenterPostNotification: hostFunction(
+      [id, id, id, id],
       none,
+      (guest, center, name, ...payload) =>
+        tell(
+          guest,
+          center,
+          "postNotificationName:object:userInfo:",
+          name,
+          ...payload.map((object) => carried(guest, center, object)),
+        ),
     ),
   },
 };
