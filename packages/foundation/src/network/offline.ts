@@ -25,7 +25,7 @@ export function* requestError(
   });
 }
 
-/** Reports the attemptRequest, and gives its error. */
+/** Reports the attempt, and gives its error. */
 export function* attemptRequest(
   guest: Guest,
   request: Address,

@@ -18,7 +18,7 @@ import {
 import { copyDictionary, entriesOf, type Pair } from "../collections/dictionary-storage.ts";
 import { constantString, makeString, textOf } from "../strings/string-storage.ts";
 import { nsString, textMethod } from "../strings/text-methods.ts";
-import { filterEach, tell } from "../support/messages.ts";
+import { filterEach, mapEach, tell } from "../support/messages.ts";
 import { autorelease, copyByRetaining, newInstance, withFactories } from "../support/objects.ts";
 import { CLUSTER_PROTOCOLS, constant, type Part, VALUE_PROTOCOLS } from "../support/part.ts";
 import { copied, properties, scalar, strong } from "../support/record.ts";
@@ -133,11 +133,14 @@ function httpResponseMethods(): Methods {
       [id, long, id, id],
       id,
       function* (guest, self, URL, statusCode, _version, allHeaderFields) {
-        const [type] = (yield* textOf(
-          guest,
-          (yield* findHeader(guest, allHeaderFields, "Content-Type"))?.[1] ?? 0,
-        )).split(";");
-        yield* response.assign(guest, self, { URL, MIMEType: makeString(guest, type || undefined) });
+        const [type, length] = yield* mapEach(["Content-Type", "Content-Length"], function* (name) {
+          return yield* textOf(guest, (yield* findHeader(guest, allHeaderFields, name))?.[1] ?? 0);
+        });
+        yield* response.assign(guest, self, {
+          URL,
+          MIMEType: makeString(guest, type.split(";")[0] || undefined),
+          expectedContentLength: /^\d{1,15}$/.test(length) ? Number(length) : -1,
+        });
         return yield* httpResponse.assign(guest, self, { statusCode, allHeaderFields });
       },
     ),

@@ -14,10 +14,11 @@ import {
   ptr,
   sizeT,
   stringConstants,
+  uint,
   unmodelled,
 } from "@premain/phase/guest";
 import { predefinedSet } from "../strings/character-set.ts";
-import { Encoding } from "../strings/encodings.ts";
+import { codecFor, Encoding, fromCoreEncoding, isAscii } from "../strings/encodings.ts";
 import {
   joinPath,
   lastComponent,
@@ -310,9 +311,16 @@ export const urlPart: Part = {
       },
     ),
     CFURLCreateStringByAddingPercentEscapes: textFunction(
-      [ptr, nsString, nsString, nsString],
+      [ptr, nsString, nsString, nsString, uint],
       id,
-      (guest, _allocator, ...texts) => newString(guest, escapeSome(...texts)),
+      (guest, _allocator, text, left, escaped, core) => {
+        const result = escapeSome(text, left, escaped);
+        if (result === text) return newString(guest, text);
+        const encoding = fromCoreEncoding(core);
+        return encoding === Encoding.utf8 || (isAscii(text) && codecFor(encoding).widest === 1)
+          ? newString(guest, result)
+          : unmodelled(`percent escapes in the encoding ${encoding}`);
+      },
     ),
   },
 };

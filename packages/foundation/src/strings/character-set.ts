@@ -93,7 +93,7 @@ function queries(): Methods {
   const contains = (guest: Guest, self: Address, point: number): boolean =>
     point <= 0x10ffff && membership(guest, self)(String.fromCodePoint(point));
   return {
-    ...tableOf(Object.keys(CHARACTER_CLASSES) as string[], (name) => {
+    ...tableOf(Object.keys(CHARACTER_CLASSES), (name) => {
       // Code without ARC keeps these without retaining them.
       const shared = singleton("NSCharacterSet", (guest, set) => {
         setState(guest, set).has = predefinedSet(name);

@@ -16,6 +16,7 @@ import {
   sizeT,
   unmodelled,
 } from "@premain/phase/guest";
+import { localeIdentifier, requireEnglish } from "../dates/locale.ts";
 import { untilStopped } from "../support/buffers.ts";
 import { DEVICE } from "../support/device.ts";
 import { checkRange, endOf, required } from "../support/failure.ts";
@@ -86,13 +87,17 @@ function comparisons(): Methods {
   const comparing = (options: number, localized = false): HostFunction =>
     stringMethod([nsString], long, (_guest, text, other) => compareTexts(text, other, options, localized));
   const inRange = (
-    _guest: Guest,
+    guest: Guest,
     text: string,
     other: string,
     options: number,
     range = wholeRange(text),
     locale = 0,
-  ): number => compareTexts(substring(text, range), other, options, locale !== 0);
+  ): number => {
+    // English sorts alike in every region.
+    requireEnglish(localeIdentifier(guest, locale).replace(/^en[_-].*/, "en"), "comparing strings");
+    return compareTexts(substring(text, range), other, options, locale !== 0);
+  };
   return {
     "-compare:": comparing(0),
     "-caseInsensitiveCompare:": comparing(Compare.caseInsensitive),

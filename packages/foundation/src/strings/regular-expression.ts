@@ -89,6 +89,7 @@ function expressionMethods(): Methods {
       [id, sizeT, ptr],
       id,
       function* (guest, self, pattern, options, out) {
+        requireOptions(options, 31, "a regular expression");
         const expression = compilePattern(yield* textOf(guest, required(pattern)), options);
         if (expression === undefined)
           return (

@@ -19,6 +19,7 @@ import {
   uint,
   uint64,
 } from "@premain/phase/guest";
+import { localeIdentifier, requireEnglish } from "../dates/locale.ts";
 import { storeOut } from "../support/buffers.ts";
 import { fail, OUT_OF_RANGE } from "../support/failure.ts";
 import { send } from "../support/messages.ts";
@@ -72,6 +73,8 @@ function* scan(guest: Guest, self: Address, measure: (text: string) => number): 
 function numberScans(): Methods {
   const scanning = <T>(type: CType<T>, pattern: RegExp, convert: (text: string) => T): HostFunction =>
     method([ptr], bool, function* (guest, self, result) {
+      if (pattern === REAL_PREFIX)
+        requireEnglish(localeIdentifier(guest, scanner(guest, self).locale), "scanning a real number");
       const taken = yield* scan(guest, self, (text) => pattern.exec(text)?.[0].length ?? 0);
       if (taken !== "") storeOut(guest, type, result, convert(taken));
       return taken !== "";

@@ -95,9 +95,12 @@ function raisingMethods(): Methods {
     "-fileDescriptor": method([], int, (guest, self) => handleState(guest, self).descriptor),
     "-readDataToEndOfFile": method([], id, read),
     "-readDataOfLength:": method([sizeT], id, read),
-    "-availableData": method([], id, (guest, self) =>
-      read(guest, self, Infinity, handleState(guest, self).descriptor === 0),
-    ),
+    "-availableData": method([], id, function* (guest, self) {
+      // Only a file, which can seek, is read to its end.
+      const { descriptor } = handleState(guest, self);
+      const offset = yield* callSystem(guest, long, "lseek", descriptor, 0, Whence.current);
+      return yield* read(guest, self, Infinity, descriptor === 0 || offset < 0);
+    }),
     "-writeData:": method([id], none, function* (guest, self, data) {
       const [address, { length }] = [yield* send(guest, data, "bytes"), yield* bytesOf(guest, data)];
       for (let written = 0; written < length; )

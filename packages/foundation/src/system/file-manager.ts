@@ -1,5 +1,6 @@
 import {
   type Address,
+  assume,
   block,
   bool,
   type CTypes,
@@ -203,11 +204,7 @@ function locations(): Methods {
       [nsString],
       id,
       (guest, _self, group) => {
-        guest.report({
-          code: "assumed",
-          severity: "note",
-          message: `The app is taken to be entitled to the app group ${group}`,
-        });
+        assume(guest, `The app is taken to be entitled to the app group ${group}`);
         const path = `${guestProcess(guest).home}/Library/Group Containers/${encodeURIComponent(group)}`;
         return makeFileUrl(
           guest,
