@@ -5,7 +5,7 @@ const run = (how) => runFixture("foundation-system/cases", { args: [how], pipeli
 
 test.each([
   ["pipe", "3"],
-  ["response", "12"],
+  ["response", "12 utf-8"],
   ["escapes", "%C3%A9 a%20b"],
 ])("%s prints %s", async (how, stdout) => {
   expect(await run(how)).toMatchObject({ outcome: "exited", stdout });

@@ -139,6 +139,7 @@ function httpResponseMethods(): Methods {
         yield* response.assign(guest, self, {
           URL,
           MIMEType: makeString(guest, type.split(";")[0] || undefined),
+          textEncodingName: makeString(guest, /;\s*charset="?([^";\s]+)/i.exec(type)?.[1]),
           expectedContentLength: /^\d{1,15}$/.test(length) ? Number(length) : -1,
         });
         return yield* httpResponse.assign(guest, self, { statusCode, allHeaderFields });

@@ -1,6 +1,6 @@
 import { guestState, id, type Methods, method, none, sizeT } from "@premain/phase/guest";
 import { emptyArray } from "../collections/array-storage.ts";
-import { retain, singleton } from "../support/objects.ts";
+import { autorelease, retain, singleton } from "../support/objects.ts";
 import { aliases, constant, type Part } from "../support/part.ts";
 import { properties, scalar } from "../support/record.ts";
 
@@ -19,6 +19,7 @@ function cacheMethods(): Methods {
     ...urlCache.accessors(),
     "+sharedURLCache": method([], id, (guest) => shared(guest).cache || defaultCache(guest)),
     "+setSharedURLCache:": method([id], none, (guest, _cls, cache) => {
+      if (shared(guest).cache) autorelease(guest, shared(guest).cache);
       shared(guest).cache = retain(guest, cache);
     }),
     ...aliases(

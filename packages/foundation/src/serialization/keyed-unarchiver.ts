@@ -19,6 +19,7 @@ import {
   objcRuntime,
   ptr,
   sizeT,
+  unmodelled,
 } from "@premain/phase/guest";
 import { makeArray } from "../collections/array-storage.ts";
 import { itemsOf } from "../collections/enumeration.ts";
@@ -248,7 +249,9 @@ function unarchiverMethods(): Methods {
     "-decodeBoolForKey:": scalarField(bool, Boolean),
     "-decodeDoubleForKey:": scalarField(double, Number),
     "-decodeInt64ForKey:": scalarField(int64, (value) =>
-      BigInt(typeof value === "number" ? Math.trunc(value) : value),
+      typeof value === "number" && !Number.isFinite(value)
+        ? unmodelled(`decoding ${value} as an integer`)
+        : BigInt(typeof value === "number" ? Math.trunc(value) : value),
     ),
     "-decodeBytesForKey:returnedLength:": textMethod([nsString, ptr], ptr, (guest, self, key, length) => {
       const bytes = fieldOf(guest, self, key);
